@@ -1,0 +1,40 @@
+//! Reads AMD GPU thread traces (SQTT, also called ATT).
+//!
+//! A [`Scanner`] finds the rare tokens of a stream, and a [`Decoder`] gives every token with its time.
+
+// Generated code names this crate the same way here and in other people's crates.
+extern crate self as sqtt;
+
+mod arch;
+mod decoder;
+mod field;
+mod framer;
+mod header;
+mod kernel;
+mod kind;
+mod layout;
+mod read;
+mod record;
+mod scanner;
+
+pub use arch::{Arch, UnknownArch};
+pub use decoder::Decoder;
+pub use field::Field;
+pub use framer::End;
+pub use header::{Header, HeaderError};
+pub use kernel::{Kernel, KernelError};
+pub use kind::Kind;
+pub use record::{Capture, Record, Token};
+pub use scanner::{Filled, Scanner};
+
+/// The generations in `specs/`, one module each.
+pub mod generations {
+    pub(crate) const ALL: &[crate::Arch] = &[];
+}
+
+/// What generated code is written against. It is outside the compatibility promise.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::arch::Generation;
+    pub use crate::layout::*;
+}
