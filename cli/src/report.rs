@@ -1,0 +1,71 @@
+//! Messages on standard error, and the exit status that they add up to.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Reports a bad input. The run goes on, and ends with status 1.
+pub fn error(message: impl Display) {
+    FAILED.store(true, Ordering::Relaxed);
+    say("error", message);
+}
+
+/// Reports something that leaves the exit status as it is.
+pub fn warning(message: impl Display) {
+    say("warning", message);
+}
+
+/// As [`error`], for a diagnostic that is already laid out and safe for a terminal.
+pub fn diagnostic(text: impl Display) {
+    FAILED.store(true, Ordering::Relaxed);
+    to_stderr(&format!("{text}\n"));
+}
+
+/// Ends a command. A closed pipe is no error: the reader has what it wanted.
+pub fn exit_status(result: anyhow::Result<()>) -> ExitCode {
+    if let Err(cause) = result {
+        match cause.downcast_ref::<clap::Error>() {
+            Some(usage) => usage.exit(),
+            None if cause.chain().any(is_closed_pipe) => {}
+            None => error(cause),
+        }
+    }
+    ExitCode::from(u8::from(FAILED.load(Ordering::Relaxed)))
+}
+
+/// Wrong usage that only shows after parsing. Returned from a command, it ends the run with status 2.
+pub fn usage(message: impl Display) -> anyhow::Error {
+    let message = printable(&message.to_string());
+    clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{message}\n")).into()
+}
+
+/// `text` with its control characters escaped, so that a name cannot steer a terminal or break a line.
+pub fn printable(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+fn is_closed_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {
+    cause.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn say(level: &str, message: impl Display) {
+    // The alternate form adds an error's causes.
+    to_stderr(&format!("sqtt: {level}: {}\n", printable(&format!("{message:#}"))));
+}
+
+fn to_stderr(text: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
