@@ -6,6 +6,7 @@
 extern crate self as sqtt;
 
 mod arch;
+pub mod container;
 mod decoder;
 mod field;
 mod framer;
