@@ -14,6 +14,8 @@ mod header;
 mod kernel;
 mod kind;
 mod layout;
+#[cfg(feature = "threads")]
+mod ordered;
 mod read;
 mod record;
 mod scanner;
@@ -25,6 +27,8 @@ pub use framer::End;
 pub use header::{Header, HeaderError};
 pub use kernel::{Kernel, KernelError};
 pub use kind::Kind;
+#[cfg(feature = "threads")]
+pub use ordered::for_each_in_order;
 pub use record::{Capture, Record, Token};
 pub use scanner::{Filled, Scanner};
 

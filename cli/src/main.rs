@@ -2,7 +2,10 @@
 
 mod about;
 #[allow(dead_code)]
+mod input;
 mod output_file;
+mod paths;
+mod progress;
 #[allow(dead_code)]
 mod report;
 

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::progress;
+
 static FAILED: AtomicBool = AtomicBool::new(false);
 
 /// Reports a bad input. The run goes on, and ends with status 1.
@@ -26,6 +28,7 @@ pub fn diagnostic(text: impl Display) {
 
 /// Ends a command. A closed pipe is no error: the reader has what it wanted.
 pub fn exit_status(result: anyhow::Result<()>) -> ExitCode {
+    progress::finish();
     if let Err(cause) = result {
         match cause.downcast_ref::<clap::Error>() {
             Some(usage) => usage.exit(),
@@ -67,5 +70,5 @@ fn say(level: &str, message: impl Display) {
 
 fn to_stderr(text: &str) {
     // There is nowhere left to report a failure to.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = progress::suspend(|| io::stderr().write_all(text.as_bytes()));
 }

@@ -1,0 +1,108 @@
+//! The options of every command that reads traces, and the streams that they lead to.
+
+use std::io::{self, Read};
+use std::iter;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use sqtt::container::{Opener, Stream};
+use sqtt::{Arch, Decoder, Kernel, Scanner};
+
+use crate::{paths, progress};
+
+const MOST_THREADS: i64 = 1024;
+
+/// Any number of paths, and how to read them.
+#[derive(Args)]
+pub struct InputArgs {
+    /// Capture files (.att, .rgp, .pkl), folders of them, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    options: ReadOptions,
+}
+
+impl InputArgs {
+    pub fn open(&self) -> Result<Input> {
+        self.options.open(&self.paths)
+    }
+}
+
+/// How to read traces.
+#[derive(Args)]
+pub struct ReadOptions {
+    #[arg(long, value_name = "NAME", help_heading = "Reading", help = arch_help())]
+    arch: Option<Arch>,
+    /// Use this one of `sqtt kernels` [default: the first]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    kernel: Option<Kernel>,
+    /// Use this many threads [default: one per core]
+    #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
+    threads: Option<u16>,
+}
+
+fn arch_help() -> String {
+    let names: Vec<&str> = Arch::all().iter().map(|arch| arch.name()).collect();
+    format!("Read every stream as this generation, whatever its header says: {}", names.join(", "))
+}
+
+impl ReadOptions {
+    /// Starts the threads and the progress bar, and finds the files that `paths` stand for. Call it once in a run.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.use_current_thread().build_global().context("cannot start the threads")?;
+        let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
+        progress::start(files.iter().flatten());
+        Ok(Input {
+            files,
+            opener: Opener::new().force_arch(self.arch),
+            kernel: self.kernel.unwrap_or_else(Kernel::best),
+        })
+    }
+}
+
+/// The files to read, in order.
+pub struct Input {
+    files: Vec<Result<PathBuf, String>>,
+    opener: Opener,
+    kernel: Kernel,
+}
+
+impl Input {
+    /// What an output file must not replace.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.iter().flatten().cloned().collect()
+    }
+
+    pub fn kernel(&self) -> Kernel {
+        self.kernel
+    }
+
+    /// Every stream, opened as it is asked for. An error names its file and is for `report::error`; the rest go on.
+    pub fn streams(&self) -> impl Iterator<Item = Result<Stream>> + Send {
+        self.files.iter().flat_map(|file| -> Box<dyn Iterator<Item = Result<Stream>> + Send> {
+            let streams = match file {
+                Ok(path) if paths::is_stdin(path) => self.opener.read(path, io::stdin()),
+                Ok(path) => self.opener.open(path),
+                Err(message) => return Box::new(iter::once(Err(anyhow::Error::msg(message.clone())))),
+            };
+            Box::new(streams.map(|stream| Ok(stream?)))
+        })
+    }
+
+    /// A scanner for [`reader`](Self::reader), on the chosen kernel.
+    pub fn scanner(&self, stream: &Stream) -> Scanner {
+        Scanner::with_kernel(stream.arch(), self.kernel).starting_at(stream.first_token())
+    }
+
+    /// A decoder for [`reader`](Self::reader), on the chosen kernel.
+    pub fn decoder(&self, stream: &Stream) -> Decoder {
+        Decoder::with_kernel(stream.arch(), self.kernel).starting_at(stream.first_token())
+    }
+
+    /// The stream's bare tokens. Reading them moves the progress bar.
+    pub fn reader(&self, stream: &Stream) -> io::Result<impl Read + Send + use<>> {
+        stream.reader().map(progress::Counted)
+    }
+}
