@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use crate::kernel::EntryPoints;
 use crate::layout::{Layout, Tables};
+use crate::verify::verify;
 use crate::{Field, Kind, generations};
 
 /// A generation's checked constants, with the kernels specialised to them.
@@ -17,6 +18,7 @@ pub struct Generation {
 impl Generation {
     /// Specialises the kernels to `T`. Tables that could mislead a kernel fail to compile.
     pub const fn new<T: Tables>() -> Self {
+        const { verify(T::LAYOUT) };
         Self { layout: T::LAYOUT, entry_points: EntryPoints::of::<T>() }
     }
 
@@ -60,6 +62,8 @@ impl Arch {
     }
 
     /// A reader for the field of this name, in whichever tokens have one. Resolve it once, outside the loop.
+    ///
+    /// `tm` is each token's time field, as it is written.
     pub fn field(self, name: &str) -> Option<Field> {
         Field::resolve(self, name)
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::Arch;
+use crate::layout::HeaderLayout;
+use crate::{Arch, Fields};
 
 /// The word that a stream starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,13 +24,19 @@ impl Header {
             return Err(HeaderError::TooShort { len: stream.len() });
         };
         let word = u64::from_le_bytes(first);
-        let recognises = |arch: &&Arch| {
-            let header = &arch.layout().header;
-            header.signatures.contains(&header.signature.of(word.into()))
-                && header.versions.contains(&header.version.of(word.into()))
-        };
-        let arch = *archs.iter().find(recognises).ok_or(HeaderError::Unknown { word })?;
-        Ok(Self { arch, word })
+        let signed = archs.iter().map(|&arch| Self { arch, word }).filter(Self::has_signature);
+        signed.clone().find(|header| header.layout().versions.contains(&header.version())).ok_or_else(|| {
+            let likeliest = signed.max_by_key(|header| header.layout().signature.end - header.layout().signature.start);
+            HeaderError::Unknown { word, version: likeliest.map(|header| header.version()), known: archs.to_vec() }
+        })
+    }
+
+    fn layout(&self) -> &'static HeaderLayout {
+        &self.arch.layout().header
+    }
+
+    fn has_signature(&self) -> bool {
+        self.layout().signatures.contains(&self.layout().signature.of(self.word.into()))
     }
 
     /// The stream's generation.
@@ -44,12 +51,22 @@ impl Header {
 
     /// The version that named the generation.
     pub fn version(&self) -> u64 {
-        self.arch.layout().header.version.of(self.word.into())
+        self.layout().version.of(self.word.into())
+    }
+
+    /// The word's fields with their values, in the order of their first bit.
+    pub fn fields(&self) -> Fields {
+        Fields::new(self.layout().fields, self.word.into())
+    }
+
+    /// The value of the field with this name.
+    pub fn field(&self, name: &str) -> Option<u64> {
+        self.fields().find(|field| field.name() == name).map(|field| field.value())
     }
 
     /// The byte at which the tokens start: 8 after a software header, and 0 where the header is itself a token.
     pub fn first_token(&self) -> usize {
-        if self.arch.layout().header.software { size_of::<u64>() } else { 0 }
+        if self.layout().software { size_of::<u64>() } else { 0 }
     }
 }
 
@@ -68,16 +85,36 @@ pub enum HeaderError {
     Unknown {
         /// The first 8 bytes, little-endian.
         word: u64,
+        /// The version, if the word looks like a header at all.
+        version: Option<u64>,
+        /// The generations that were tried.
+        known: Vec<Arch>,
     },
 }
 
 impl fmt::Display for HeaderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooShort { len } => write!(f, "{len} bytes are too few for a header of 8"),
-            Self::Unknown { word } => write!(f, "unknown header {word:#018x}"),
+            Self::TooShort { len: 0 } => f.write_str("the stream is empty"),
+            Self::TooShort { len } => write!(f, "the stream is too short: it has {len} of a header's 8 bytes"),
+            Self::Unknown { word, version, known } => {
+                match version {
+                    Some(version) => write!(f, "unknown header version {version}")?,
+                    None => write!(f, "unknown header: {word:#018x} is not how a thread trace starts")?,
+                }
+                let known: Vec<String> = known.iter().filter_map(|&arch| versions_of(arch)).collect();
+                if known.is_empty() { Ok(()) } else { write!(f, "; the known versions are {}", known.join(", ")) }
+            }
         }
     }
+}
+
+/// As in `1/2 (name)`.
+fn versions_of(arch: Arch) -> Option<String> {
+    let header = &arch.layout().header;
+    let versions: Vec<String> = header.versions.iter().map(u64::to_string).collect();
+    let note = if header.software { ", in a software header" } else { "" };
+    (!versions.is_empty()).then(|| format!("{} ({arch}{note})", versions.join("/")))
 }
 
 impl std::error::Error for HeaderError {}

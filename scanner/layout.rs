@@ -1,5 +1,7 @@
 //! The constants that `sqtt-codegen` emits for a generation.
 
+use std::ops::{Range, RangeInclusive};
+
 /// In an info byte: the token's length in units.
 pub const LENGTH: u8 = 0x3F;
 /// In an info byte: a scan reports the token.
@@ -36,8 +38,12 @@ pub struct Layout {
     pub time_scale: u64,
     /// The rule that ties the clock to absolute timestamps.
     pub anchoring: Option<Anchoring>,
+    /// The rule that gives a wave to tokens that name none.
+    pub recent_waves: Option<RecentWavesLayout>,
     /// How a stream is recognised.
     pub header: HeaderLayout,
+    /// How container files name the generation.
+    pub containers: ContainerLayout,
 }
 
 impl Layout {
@@ -83,6 +89,29 @@ pub struct FieldLayout {
     pub name: &'static str,
     /// Where it lies.
     pub bits: Bits,
+    /// Names for its values.
+    pub names: ValueNames,
+}
+
+impl FieldLayout {
+    /// A field whose values have no names.
+    pub const fn new(name: &'static str, bits: Range<u8>) -> Self {
+        Self { name, bits: Bits::new(bits), names: &[] }
+    }
+
+    /// The same field, with names for its values.
+    pub const fn named(self, names: ValueNames) -> Self {
+        Self { names, ..self }
+    }
+}
+
+/// Ranges of values with their names, in ascending order.
+pub type ValueNames = &'static [(RangeInclusive<u64>, &'static str)];
+
+/// The name of `value`.
+pub fn name_of(names: ValueNames, value: u64) -> Option<&'static str> {
+    let (values, name) = names.get(names.partition_point(|(values, _)| *values.end() < value))?;
+    values.contains(&value).then_some(name)
 }
 
 /// A half-open range of 1 to 64 bits among a token's 128.
@@ -95,6 +124,12 @@ pub struct Bits {
 }
 
 impl Bits {
+    /// The bits of `range`.
+    #[inline]
+    pub const fn new(range: Range<u8>) -> Self {
+        Self { start: range.start, end: range.end }
+    }
+
     /// The value of these bits of `token`.
     #[inline]
     pub const fn of(self, token: u128) -> u64 {
@@ -160,4 +195,32 @@ pub struct HeaderLayout {
     pub versions: &'static [u64],
     /// All the word's fields.
     pub fields: &'static [FieldLayout],
+}
+
+/// The numbers by which container files name a generation.
+#[derive(Debug)]
+pub struct ContainerLayout {
+    /// The SQTT versions of an `.rgp` file's descriptors.
+    pub sqtt_versions: &'static [u32],
+    /// The graphics IP levels of its ASIC information.
+    pub ip_levels: &'static [u32],
+}
+
+/// Tokens of one kind name their wave by its position in a list of the waves last used.
+#[derive(Debug)]
+pub struct RecentWavesLayout {
+    /// That kind, as an index into [`Layout::kinds`].
+    pub kind: u8,
+    /// The name of the field that selects the position.
+    pub field: &'static str,
+    /// The position for each value of that field.
+    pub positions: &'static [u8],
+    /// The kind that brings waves into the list.
+    pub touch_kind: u8,
+    /// The name of its field that holds the wave.
+    pub touch_wave: &'static str,
+    /// The name of its field that decides whether it does so.
+    pub touch_field: &'static str,
+    /// The values of that field for which it does.
+    pub touch_values: &'static [RangeInclusive<u64>],
 }

@@ -17,29 +17,43 @@ mod layout;
 #[cfg(feature = "threads")]
 mod ordered;
 mod read;
+mod recent_waves;
 mod record;
 mod scanner;
+mod verify;
 
 pub use arch::{Arch, UnknownArch};
 pub use decoder::Decoder;
-pub use field::Field;
+pub use field::{Field, FieldValue, Fields};
 pub use framer::End;
 pub use header::{Header, HeaderError};
 pub use kernel::{Kernel, KernelError};
 pub use kind::Kind;
 #[cfg(feature = "threads")]
 pub use ordered::for_each_in_order;
+pub use recent_waves::RecentWaves;
 pub use record::{Capture, Record, Token};
 pub use scanner::{Filled, Scanner};
 
+/// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists
+/// their handles.
+#[macro_export]
+macro_rules! include_generations {
+    () => {
+        include!(concat!(env!("OUT_DIR"), "/sqtt-generations.rs"));
+    };
+}
+
 /// The generations in `specs/`, one module each.
 pub mod generations {
-    pub(crate) const ALL: &[crate::Arch] = &[];
+    include_generations!();
 }
 
 /// What generated code is written against. It is outside the compatibility promise.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arch::Generation;
+    pub use crate::field::{bits_if_row, debug_view};
     pub use crate::layout::*;
+    pub use crate::verify::require_version;
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
-use crate::{Arch, Kind};
+use crate::{Arch, Fields, Kind};
 
 /// The generations in use. A record has room for an index into this list, but not for a pointer.
 static IN_USE: [OnceLock<Arch>; 256] = [const { OnceLock::new() }; 256];
@@ -151,6 +151,12 @@ pub trait Record: sealed::Sealed + Copy + Send + Sync + 'static {
         self.capture().unmasked() & u128::MAX >> (128 - self.bit_len())
     }
 
+    /// The token's fields with their values, in the order of their first bit.
+    #[inline]
+    fn fields(&self) -> Fields {
+        Fields::new(self.arch().layout().row_of(self.key()).fields, self.bits())
+    }
+
     /// The time of a [`Token`], and `None` for a [`Capture`].
     fn known_time(&self) -> Option<u64>;
 }
@@ -173,6 +179,7 @@ impl Record for Token {
 macro_rules! record {
     ($record:ident) => {
         record!($record: arch -> Arch, key -> u8, kind -> Kind, bit_offset -> u64, bit_len -> u32, raw -> u64, bits -> u128);
+        record!($record: fields -> Fields);
 
         impl PartialEq for $record {
             fn eq(&self, other: &Self) -> bool {

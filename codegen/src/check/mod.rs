@@ -1,0 +1,169 @@
+//! The third pass: what must hold across the parts of a generation, and between generations.
+
+mod names;
+mod rivals;
+
+pub(crate) use rivals::check_rivals;
+
+use crate::diagnostic::{Diagnostic, Sink};
+use crate::model::{Bits, Enum, Field, Generation, Row, WORD_BITS};
+use crate::source::{Span, Spanned};
+
+/// A row's index is one byte, and UNKNOWN takes one value.
+const MAX_ROWS: usize = 255;
+
+pub(crate) fn check(generation: &Generation, sink: &Sink) {
+    for row in &generation.rows {
+        check_row(generation, row, sink);
+        check_fields(generation, &row.fields, row.bits, sink);
+    }
+    if generation.header.software {
+        let fields = &generation.header.fields;
+        fields.iter().for_each(|field| check_in_header(field, sink));
+        check_overlaps(fields, sink);
+        fields.iter().for_each(|field| check_enum_of(generation, field, sink));
+    }
+    check_claims(generation, sink);
+    generation.enums.iter().for_each(|enumeration| check_variants(enumeration, sink));
+    names::check_names(generation, sink);
+    if let Some(extra) = generation.rows.get(MAX_ROWS) {
+        Diagnostic::error(format!("a generation has at most {MAX_ROWS} rows"))
+            .label(extra.name.span, "one too many")
+            .report(sink);
+    }
+}
+
+fn check_row(generation: &Generation, row: &Row, sink: &Sink) {
+    let (name, bits, unit) = (row.name.as_str(), *row.bits, generation.unit);
+    if !bits.is_multiple_of(*unit) {
+        let mut error = Diagnostic::error(format!("the length of `{name}` is no multiple of the unit, {} bits", *unit))
+            .label(row.bits.span, format!("{bits} bits"));
+        if unit.span.end > 0 {
+            error = error.label(unit.span, "the unit");
+        }
+        let (rounded, inherited) = (bits.next_multiple_of(*unit), row.age > 0 && unit.span.file != row.name.span.file);
+        let advice = if inherited { "remove the row, or restate it with a length" } else { "use a length" };
+        error.help(format!("{advice} such as {rounded}")).report(sink);
+    }
+    if let Some(pattern) = row.pattern.filter(|pattern| *pattern.prefix > bits) {
+        Diagnostic::error(format!("the prefix of `{name}` is longer than the token"))
+            .label(pattern.prefix.span, format!("{} bits identify it", *pattern.prefix))
+            .label(row.bits.span, format!("but it has only {bits}"))
+            .help("shorten the prefix, or lengthen the token")
+            .report(sink);
+    }
+    if let Some(time) = row.time {
+        check_within("the time field", time, row.bits, sink);
+    }
+    if row.padding && (row.time.is_some() || row.continues) {
+        Diagnostic::error(format!("`{name}` is padding, which has no time and no continuation"))
+            .label(row.time.map_or(row.name.span, |time| time.span), "")
+            .help("to make it an ordinary token, put `padding = false` at the top of the file")
+            .report(sink);
+    }
+}
+
+fn check_within(what: &str, bits: Spanned<Bits>, length: Spanned<u32>, sink: &Sink) {
+    if bits.end > *length {
+        Diagnostic::error(format!("{what} runs past the end of the token"))
+            .label(bits.span, format!("its last bit is {}", bits.end - 1))
+            .label(length.span, format!("the token's last bit is {}", *length - 1))
+            .help("move it or lengthen the token; `false` drops one that comes through `like`")
+            .report(sink);
+    }
+}
+
+fn check_in_header(field: &Field, sink: &Sink) {
+    if field.bits.end > WORD_BITS {
+        Diagnostic::error(format!("field `{}` runs past the end of the header", *field.name))
+            .label(field.bits.span, "")
+            .help(format!("a header is {WORD_BITS} bits long"))
+            .report(sink);
+    }
+}
+
+fn check_fields(generation: &Generation, fields: &[Field], length: Spanned<u32>, sink: &Sink) {
+    for field in fields {
+        check_within(&format!("field `{}`", *field.name), field.bits, length, sink);
+        check_enum_of(generation, field, sink);
+    }
+    check_overlaps(fields, sink);
+}
+
+/// The fields are sorted, so if any two overlap, two neighbours do.
+fn check_overlaps(fields: &[Field], sink: &Sink) {
+    for (a, b) in fields.iter().zip(fields.iter().skip(1)).filter(|(a, b)| a.bits.overlaps(*b.bits)) {
+        Diagnostic::error(format!("fields `{}` and `{}` overlap", *a.name, *b.name))
+            .label(b.bits.span, format!("`{}` starts at bit {}", *b.name, b.bits.start))
+            .label(a.bits.span, format!("`{}` runs to bit {}", *a.name, a.bits.end - 1))
+            .help("ranges are half-open: `\"4..7\"` is bits 4, 5 and 6, and the next field starts at 7")
+            .report(sink);
+    }
+}
+
+fn check_enum_of(generation: &Generation, field: &Field, sink: &Sink) {
+    let known = || generation.enums.iter().map(|enumeration| enumeration.name.as_str());
+    if let Some(name) = field.enumeration.as_ref().filter(|name| known().all(|known| known != name.as_str())) {
+        Diagnostic::error(format!("there is no enum `{}`", **name))
+            .label(name.span, "")
+            .suggest(name, known())
+            .report(sink);
+    }
+}
+
+fn check_variants(enumeration: &Enum, sink: &Sink) {
+    let mut ranges: Vec<_> = enumeration.variants.iter().flat_map(|variant| &variant.values).collect();
+    ranges.sort_by_key(|range| *range.start());
+    for (a, b) in ranges.iter().zip(ranges.iter().skip(1)).filter(|(a, b)| b.start() <= a.end()) {
+        Diagnostic::error(format!("enum `{}` names the value {} twice", *enumeration.name, b.start()))
+            .label(b.span, "")
+            .label(a.span, "also here")
+            .help("give each value one name; `false` drops an inherited one")
+            .report(sink);
+    }
+}
+
+/// Refuses rows of one file that claim one key. The row with the most rivals is reported once, with them all.
+fn check_claims(generation: &Generation, sink: &Sink) {
+    let mut rows: Vec<&Row> = generation.rows.iter().filter(|row| row.age == 0).collect();
+    rows.sort_by_key(|row| row.name.span);
+    let mut rivals: Vec<Vec<usize>> = (0..rows.len())
+        .map(|a| (0..rows.len()).filter(|&b| a != b && shared_key(rows[a], rows[b]).is_some()).collect())
+        .collect();
+    while let Some(worst) = (0..rows.len()).filter(|&row| !rivals[row].is_empty()).max_by_key(|&row| rivals[row].len())
+    {
+        let (row, others) = (rows[worst], std::mem::take(&mut rivals[worst]));
+        let names: Vec<String> = others.iter().map(|&other| format!("`{}`", *rows[other].name)).collect();
+        let mut error = Diagnostic::error(format!("`{}` claims the same keys as {}", *row.name, names.join(", ")))
+            .label(pattern_span(row), format!("`{}` claims {}", *row.name, wildcards(row)));
+        for other in others {
+            rivals[other].retain(|&rival| rival != worst);
+            let (other, key) = (rows[other], shared_key(row, rows[other]).unwrap_or_default());
+            let label = format!("`{}` claims {}, so both claim key {key:#04x}", *other.name, wildcards(other));
+            error = error.label(pattern_span(other), label);
+        }
+        error.help("order means nothing within a file: change a pattern, or lengthen the shorter prefix").report(sink);
+    }
+}
+
+fn shared_key(a: &Row, b: &Row) -> Option<u8> {
+    let (a, b) = (a.pattern?, b.pattern?);
+    let differing = u32::from(*a.value ^ *b.value);
+    (differing.trailing_zeros() >= a.prefix.min(*b.prefix)).then_some(*a.value | *b.value)
+}
+
+/// The row's pattern, or its name where the pattern comes from another file.
+fn pattern_span(row: &Row) -> Span {
+    row.pattern
+        .map(|pattern| pattern.value.span)
+        .filter(|span| *span > row.name.span && span.file == row.name.span.file)
+        .unwrap_or(row.name.span)
+}
+
+/// The row's keys, as in `xxxx1001`.
+fn wildcards(row: &Row) -> String {
+    format!(
+        "{:x>8}",
+        row.pattern.filter(|pattern| *pattern.prefix > 0).map(|pattern| pattern.to_string()).unwrap_or_default()
+    )
+}

@@ -1,0 +1,150 @@
+//! Errors as data: every pass adds to one list, which is rendered last.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::source::{Source, Span};
+
+/// A file that is no spec at all can have thousands of errors. The first ones say enough.
+const MAX_SHOWN: usize = 100;
+
+/// One error or warning. The first label is the place at fault, and the others are the parties to it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Diagnostic {
+    labels: Vec<(Span, String)>,
+    title: String,
+    help: Option<String>,
+    is_error: bool,
+}
+
+impl Diagnostic {
+    pub fn error(title: impl Into<String>) -> Self {
+        Self { labels: Vec::new(), title: title.into(), help: None, is_error: true }
+    }
+
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push((span, text.into()));
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Hints at the known name that `name` is a misspelling of, or else lists them all.
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: BTreeSet<&str> = known.into_iter().collect();
+        match closest(name, known.iter().copied()) {
+            Some(meant) => self.help(format!("did you mean `{meant}`?")),
+            None if known.is_empty() => self.help("there are none to choose from"),
+            None => self.help(format!("the choices are {}", Vec::from_iter(known).join(", "))),
+        }
+    }
+
+    pub fn into_warning(self) -> Self {
+        Self { is_error: false, ..self }
+    }
+
+    pub fn report(self, sink: &Sink) {
+        sink.0.borrow_mut().insert(self);
+    }
+
+    fn group<'a>(&self, sources: &'a [Source]) -> Group<'a> {
+        let level = if self.is_error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(printable(&self.title)));
+        let mut shown = BTreeSet::new();
+        for file in self.labels.iter().map(|(span, _)| span.file).filter(|&file| shown.insert(file)) {
+            let labels = self.labels.iter().enumerate().filter(|(_, (span, _))| span.file == file);
+            let annotations = labels.map(|(index, (span, text))| {
+                let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+                kind.span(span.start..span.end).label((!text.is_empty()).then(|| printable(text)))
+            });
+            let source = &sources[file];
+            group = group.element(Snippet::source(&source.text).path(printable(&source.path)).annotations(annotations));
+        }
+        group.elements(self.help.iter().map(|help| Level::HELP.message(printable(help))))
+    }
+}
+
+/// The candidate that `name` could be a slip for.
+pub(crate) fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_ascii_lowercase();
+    let tolerance = name.len().div_ceil(3).min(3);
+    let similar_length = candidates.into_iter().filter(|known| known.len().abs_diff(name.len()) <= tolerance);
+    let distances = similar_length.map(|known| (strsim::osa_distance(&name, &known.to_ascii_lowercase()), known));
+    distances.min().filter(|&(distance, _)| distance <= tolerance).map(|(_, known)| known)
+}
+
+/// `text` with its control characters escaped, so that it stays one line of text.
+pub(crate) fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        // The second test finds the marks that change the direction of text, which rustc refuses in comments.
+        if character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+            out.extend(character.escape_default());
+        } else {
+            out.push(character);
+        }
+    }
+    out
+}
+
+/// Collects diagnostics in source order. A parent's error is met again by each child, and kept once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sink(RefCell<BTreeSet<Diagnostic>>);
+
+impl Sink {
+    pub fn into_report(self, sources: &[Source]) -> Report {
+        Report { diagnostics: self.0.into_inner().into_iter().collect(), sources: sources.to_vec() }
+    }
+}
+
+/// The errors and warnings of a compilation. `Display` renders them in the manner of rustc.
+pub struct Report {
+    diagnostics: Vec<Diagnostic>,
+    sources: Vec<Source>,
+}
+
+impl Report {
+    /// Whether there is nothing to report.
+    pub fn is_empty(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+
+    /// The number of errors, not counting warnings.
+    pub fn errors(&self) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count()
+    }
+
+    /// The same text as `Display` gives, coloured for a terminal.
+    pub fn styled(&self) -> String {
+        self.render(&Renderer::styled())
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        let shown = self.diagnostics.iter().take(MAX_SHOWN);
+        let mut parts: Vec<String> = shown.map(|each| renderer.render(&[each.group(&self.sources)])).collect();
+        if self.diagnostics.len() > MAX_SHOWN {
+            parts.push(format!("... and {} more", self.diagnostics.len() - MAX_SHOWN));
+        }
+        parts.join("\n\n")
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(&Renderer::plain()))
+    }
+}
+
+/// As `Display`, so that `unwrap` and a `main` that returns the report print it legibly.
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Report {}

@@ -1,0 +1,181 @@
+//! The public face of a generation: constants for its kinds, a typed view per token, and its enums.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::layout::{names_of, range};
+use super::{doc, number};
+use crate::model::{Bits, Enum, Field, Generation, Row, Variant};
+use crate::names::{self, ident};
+use crate::tables::Tables;
+
+pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream {
+    let kinds = tables.kinds.iter().map(|&kind| {
+        let row = generation.rows.iter().find(|row| *row.kind == kind);
+        let doc = doc(row.map_or("What a key with no row gives.", |row| &row.description), &format!("`{kind}`."));
+        let (constant, index) = (ident(&names::constant(kind)), number(tables.kind(kind)));
+        quote!(#doc pub const #constant: ::sqtt::Kind = ::sqtt::Kind::new(&super::KINDS[#index]);)
+    });
+    let views = generation.viewed_rows().map(|row| view(row, tables.row_of_key[usize::from(row.keys[0])]));
+    let enums = generation.enums.iter().map(enumeration);
+    quote! {
+        /// The kinds of token.
+        pub mod kinds {
+            #(#kinds)*
+        }
+
+        /// A typed view of each token that has fields.
+        pub mod tokens {
+            #(#views)*
+        }
+
+        /// Names for the values of fields.
+        pub mod enums {
+            #(#enums)*
+        }
+    }
+}
+
+// A spec may call a token `OPTION` or `SOME`, so the code in these modules takes nothing from the prelude.
+
+fn view(row: &Row, index: u8) -> TokenStream {
+    let (name, index) = (ident(&names::type_name(&row.name)), number(index));
+    let doc = doc(&row.description, &format!("`{}`.", *row.name));
+    let label = name.to_string();
+    let has_tm = row.fields.iter().any(|field| names::method(&field.name) == "tm");
+    let time = row.time.filter(|_| !has_tm).map(|bits| Field {
+        name: bits.span.with("tm".to_owned()),
+        description: "The time field, as it is written.".to_owned(),
+        bits,
+        is_flag: false,
+        enumeration: None,
+    });
+    let accessors = time.iter().chain(&row.fields).map(accessor);
+    quote! {
+        #doc
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct #name(u128);
+
+        impl #name {
+            /// Views `token`, or gives `None` if it is another token or of another generation.
+            #[inline]
+            pub fn new(token: &impl ::sqtt::Record) -> ::core::option::Option<Self> {
+                super::private::bits_if_row(token, super::ARCH, #index).map(Self)
+            }
+
+            #(#accessors)*
+        }
+
+        impl ::core::fmt::Debug for #name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                super::private::debug_view(f, #label, super::ROWS[#index].fields, self.0)
+            }
+        }
+    }
+}
+
+fn accessor(field: &Field) -> TokenStream {
+    let name = ident(&names::method(&field.name));
+    let Bits { start, end } = *field.bits;
+    let place = if end - start == 1 { format!("Bit {start}.") } else { format!("Bits `{start}..{end}`.") };
+    let doc = doc(&format!("{} {place}", field.description), "");
+    let bits = *field.bits;
+    let value = quote!(super::#bits.of(self.0));
+    let (result, body) = match (&field.enumeration, bits.width().next_power_of_two().max(8)) {
+        (Some(enumeration), _) => {
+            let enumeration = ident(&names::type_name(enumeration));
+            (quote!(super::enums::#enumeration), quote!(super::enums::#enumeration::new(#value)))
+        }
+        (None, _) if field.is_flag => (quote!(bool), quote!(#value != 0)),
+        (None, 64) => (quote!(u64), value),
+        (None, width) => {
+            let integer = format_ident!("u{width}");
+            (quote!(#integer), quote!(#value as #integer))
+        }
+    };
+    quote! {
+        #doc
+        #[inline]
+        pub const fn #name(self) -> #result {
+            #body
+        }
+    }
+}
+
+fn enumeration(enumeration: &Enum) -> TokenStream {
+    let (name, value_names) = (ident(&names::type_name(&enumeration.name)), names_of(&enumeration.name));
+    let doc = doc("", &format!("The values of `{}`.", *enumeration.name));
+    let arms: Vec<Arms> = enumeration.variants.iter().map(Arms::of).collect();
+    let (declarations, from_value, to_value) = (
+        arms.iter().map(|arms| &arms.declaration),
+        arms.iter().map(|arms| &arms.from_value),
+        arms.iter().map(|arms| &arms.to_value),
+    );
+    quote! {
+        #doc
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum #name {
+            #(#declarations,)*
+            /// A value that the spec does not name.
+            Unknown(u64),
+        }
+
+        impl #name {
+            /// The variant for a field's value.
+            #[inline]
+            pub const fn new(value: u64) -> Self {
+                match value {
+                    #(#from_value,)*
+                    _ => Self::Unknown(value),
+                }
+            }
+
+            /// The field's value.
+            #[inline]
+            pub const fn value(self) -> u64 {
+                match self {
+                    #(#to_value,)*
+                    Self::Unknown(value) => value,
+                }
+            }
+
+            /// The value's name in the spec.
+            pub fn name(self) -> ::core::option::Option<&'static str> {
+                super::private::name_of(super::#value_names, self.value())
+            }
+        }
+    }
+}
+
+/// A variant's part in its enum. One that names several values keeps the value.
+struct Arms {
+    declaration: TokenStream,
+    from_value: TokenStream,
+    to_value: TokenStream,
+}
+
+impl Arms {
+    fn of(variant: &Variant) -> Self {
+        let name = ident(&names::type_name(&variant.name));
+        let doc = doc("", &format!("{}.", variant.values_in_words()));
+        match &variant.values[..] {
+            [only] if only.start() == only.end() => {
+                let value = number(*only.start());
+                Self {
+                    declaration: quote!(#doc #name),
+                    from_value: quote!(#value => Self::#name),
+                    to_value: quote!(Self::#name => #value),
+                }
+            }
+            several => {
+                let values = several.iter().map(|values| range(values));
+                Self {
+                    declaration: quote!(#doc #name(u64)),
+                    from_value: quote!(#(#values)|* => Self::#name(value)),
+                    to_value: quote!(Self::#name(value) => value),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Compiles specs of AMD thread-trace tokens into modules for the `sqtt` crate.
+//!
+//! A crate with generations of its own depends on `sqtt`, and has this `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     sqtt_codegen::build("specs")
+//! }
+//! ```
+//!
+//! It then writes `mod generations { sqtt::include_generations!(); }`, and `generations::NAME::ARCH` works with
+//! everything in `sqtt`. [`Specs`] runs the same compiler for tools that check, show or compare specs.
+
+#![allow(clippy::needless_doctest_main)]
+
+// The passes, in order.
+mod parse;
+
+mod resolve;
+
+mod check;
+
+mod tables;
+
+mod emit;
+
+// What they share.
+mod diagnostic;
+mod model;
+mod names;
+mod source;
+mod specs;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs, io};
+
+pub use diagnostic::Report;
+pub use model::Generation;
+pub use specs::{Compiled, Specs};
+
+/// The whole of a build script: compiles each spec in `folder` into `OUT_DIR`, or prints the errors.
+///
+/// The specs may extend those built into `sqtt`, if the crate depends on it. Cargo reruns the script only when
+/// something in the folder changes.
+#[must_use = "return this from `main`, so that a faulty spec stops the build"]
+pub fn build(folder: impl AsRef<Path>) -> ExitCode {
+    let folder = folder.as_ref();
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let mut specs = Specs::new();
+    if let Some(builtins) = env::var_os("DEP_SQTT_SPECS") {
+        println!("cargo::rerun-if-changed={}", builtins.display());
+        specs.builtin_folder(builtins);
+    }
+    let outcome = specs.add_folder(folder).compile().map_err(|errors| errors.to_string()).and_then(|compiled| {
+        compiled.warnings.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+        let out = env::var_os("OUT_DIR").ok_or("error: OUT_DIR is not set; call this from a build script")?;
+        compiled.write(&out).map_err(|cause| format!("error: {}: {cause}", out.display()))
+    });
+    outcome.map_or_else(
+        |message| {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+impl Compiled {
+    /// Writes each generation's module into `folder`, and the index that `sqtt::include_generations!` reads.
+    pub fn write(&self, folder: impl AsRef<Path>) -> io::Result<()> {
+        let folder = folder.as_ref();
+        for generation in &self.generations {
+            let module = names::module(&generation.name);
+            fs::write(folder.join(format!("{module}.rs")), generation.to_rust())?;
+            fs::write(folder.join(format!("{module}.toml")), &generation.text)?;
+        }
+        // No module's name has a dash.
+        fs::write(folder.join("sqtt-generations.rs"), emit::index(&self.generations))
+    }
+}

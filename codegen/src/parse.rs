@@ -1,0 +1,108 @@
+//! The first pass: TOML text to a tree in which every key and value knows its place.
+
+use toml::de::{DeTable, DeValue};
+
+use crate::diagnostic::{Diagnostic, Sink};
+use crate::source::Span;
+
+/// How deep tables and lists may nest.
+const MAX_DEPTH: usize = 8;
+/// The most entries in one table or list.
+const MAX_ENTRIES: usize = 1024;
+/// The longest key, in bytes.
+const MAX_KEY: usize = 100;
+
+/// A key with its value. The items of a list repeat the list's key.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub name: String,
+    pub key: Span,
+    pub span: Span,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Bool(bool),
+    Integer(i128),
+    Text(String),
+    List(Vec<Node>),
+    /// In source order.
+    Table(Vec<Node>),
+    /// Something that no key takes, described for a message.
+    Other(&'static str),
+}
+
+impl Node {
+    /// A table's entries. Other values have none.
+    pub fn entries(&self) -> &[Node] {
+        match &self.value {
+            Value::Table(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|entry| entry.name == key)
+    }
+}
+
+/// The file's root table, or `None` if the text is not TOML within the limits.
+pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
+    let (table, errors) = DeTable::parse_recoverable(text);
+    let mut last_line = None;
+    for error in &errors {
+        let span = Span::new(file, error.span().unwrap_or(0..0));
+        // Further errors on one line are the parser finding its feet.
+        let line = text.as_bytes()[..span.start.min(text.len())].iter().rposition(|&byte| byte == b'\n');
+        if last_line.replace(line) != Some(line) {
+            broken_toml(error.message(), span).report(sink);
+        }
+    }
+    let start = Span::new(file, 0..0);
+    let root = DeValue::Table(table.into_inner());
+    let root = errors.is_empty().then(|| convert("", start, start, &root, 0))?;
+    root.map_err(|error| error.report(sink)).ok()
+}
+
+fn broken_toml(message: &str, span: Span) -> Diagnostic {
+    let help = if message.contains("duplicate key") {
+        "state each key once; a second row of one kind takes another name, and `kind = \"NAME\"`"
+    } else {
+        "a spec is a TOML file; names and bit ranges go in quotes, as in `time = \"8..11\"`"
+    };
+    Diagnostic::error(format!("invalid TOML: {message}")).label(span, "").help(help)
+}
+
+fn convert(name: &str, key: Span, span: Span, value: &DeValue<'_>, depth: usize) -> Result<Node, Diagnostic> {
+    let within = |amount: usize, limit: usize, what: &str| {
+        let error = || Diagnostic::error(format!("a spec has at most {limit} {what}")).label(key, "over the limit");
+        if amount <= limit { Ok(()) } else { Err(error()) }
+    };
+    within(depth, MAX_DEPTH, "levels of nesting")?;
+    within(name.len(), MAX_KEY, "bytes in a key")?;
+    let place = |bytes| Span::new(key.file, bytes);
+    let value = match value {
+        DeValue::Boolean(flag) => Value::Bool(*flag),
+        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::Integer(digits) => i128::from_str_radix(digits.as_str(), digits.radix())
+            .map_or(Value::Other("a number that is far too large"), Value::Integer),
+        DeValue::Float(_) => Value::Other("a fraction"),
+        DeValue::Datetime(_) => Value::Other("a date"),
+        DeValue::Array(items) => {
+            within(items.len(), MAX_ENTRIES, "items in a list")?;
+            let items = items.iter().map(|item| convert(name, key, place(item.span()), item.get_ref(), depth + 1));
+            Value::List(items.collect::<Result<_, _>>()?)
+        }
+        DeValue::Table(table) => {
+            within(table.len(), MAX_ENTRIES, "keys in a table")?;
+            let entries = table.iter().map(|(key, value)| {
+                convert(key.get_ref(), place(key.span()), place(value.span()), value.get_ref(), depth + 1)
+            });
+            let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
+            entries.sort_by_key(|entry| entry.key);
+            Value::Table(entries)
+        }
+    };
+    Ok(Node { name: name.to_owned(), key, span, value })
+}

@@ -1,0 +1,201 @@
+//! Typed reading of the parsed tree. A reader that gives `None` has reported why, unless the key is simply absent.
+
+use std::ops::RangeInclusive;
+
+use crate::diagnostic::{Diagnostic, Sink, closest};
+use crate::model::{Bits, MAX_BITS, WORD_BITS};
+use crate::parse::{Node, Value};
+use crate::source::{Span, Spanned};
+
+/// A key with its value, and the place where its errors go.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub node: &'a Node,
+    pub sink: &'a Sink,
+}
+
+impl<'a> Entry<'a> {
+    pub fn name(self) -> Spanned<&'a str> {
+        self.node.key.with(&self.node.name)
+    }
+
+    pub fn span(self) -> Span {
+        self.node.span
+    }
+
+    /// Whether the value is `false`, which takes away what a key inherits.
+    pub fn is_off(self) -> bool {
+        matches!(self.node.value, Value::Bool(false))
+    }
+
+    pub fn is_table(self) -> bool {
+        matches!(self.node.value, Value::Table(_))
+    }
+
+    fn child(self, node: &'a Node) -> Self {
+        Self { node, ..self }
+    }
+
+    /// The entry of this table that has `key`, even if it is off.
+    pub fn stated(self, key: &str) -> Option<Self> {
+        self.node.get(key).map(|node| self.child(node))
+    }
+
+    /// The entry of this table that has `key`, unless it is off.
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.stated(key).filter(|entry| !entry.is_off())
+    }
+
+    /// The entry of this table that must have `key`.
+    pub fn require(self, key: &str) -> Option<Self> {
+        // A misspelling has an error of its own.
+        let is_misspelt = || self.node.entries().iter().any(|entry| closest(&entry.name, [key]).is_some());
+        let found = self.stated(key);
+        if found.is_none() && !is_misspelt() {
+            Diagnostic::error(format!("`{}` has no `{key}`", self.node.name))
+                .label(self.node.key, "")
+                .help(format!("add a line `{key} = ...`"))
+                .report(self.sink);
+        }
+        found
+    }
+
+    /// A table with no keys but these.
+    pub fn table(self, known: &[&str]) -> Option<Self> {
+        for entry in self.all().filter(|entry| !known.contains(&entry.name().value)) {
+            Diagnostic::error(format!("unknown key `{}`", *entry.name()))
+                .label(entry.node.key, "")
+                .suggest(&entry.name(), known.iter().copied())
+                .report(self.sink);
+        }
+        self.is_table().then_some(self)
+    }
+
+    /// The entries of a table whose keys are the spec's to choose, those that are off included.
+    pub fn all(self) -> impl Iterator<Item = Self> {
+        if !self.is_table() {
+            self.expected::<()>("a table", "write its keys under a `[heading]`, or between braces");
+        }
+        self.node.entries().iter().map(move |node| self.child(node))
+    }
+
+    /// The entries of such a table that are not off.
+    pub fn entries(self) -> impl Iterator<Item = Self> {
+        self.all().filter(|entry| !entry.is_off())
+    }
+
+    /// The items of a list. Any other value is a list of one.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let items = match &self.node.value {
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self.node),
+        };
+        items.iter().map(move |node| self.child(node))
+    }
+
+    pub fn boolean(self) -> Option<bool> {
+        match self.node.value {
+            Value::Bool(flag) => Some(flag),
+            _ => self.expected("`true` or `false`", "write it in lower case, without quotes"),
+        }
+    }
+
+    pub fn text(self) -> Option<Spanned<&'a str>> {
+        match &self.node.value {
+            Value::Text(text) => Some(self.span().with(text)),
+            _ => self.expected("a string", "put it in quotes"),
+        }
+    }
+
+    pub fn integer(self, allowed: RangeInclusive<u64>) -> Option<Spanned<u64>> {
+        let Value::Integer(number) = self.node.value else {
+            return self.expected("a whole number", "write it without quotes, as in `72`, `0x48` or `0b1001000`");
+        };
+        let valid = u64::try_from(number).ok().filter(|number| allowed.contains(number));
+        valid.map(|number| self.span().with(number)).or_else(|| {
+            let help = format!("it must be from {} to {}", allowed.start(), allowed.end());
+            self.refuse(format!("`{}` cannot be {number}", self.node.name), "out of range", help)
+        })
+    }
+
+    /// One number, or a list of them.
+    pub fn integers(self, allowed: RangeInclusive<u64>) -> Vec<Spanned<u64>> {
+        self.items().filter_map(|item| item.integer(allowed.clone())).collect()
+    }
+
+    /// A number, or a half-open range of them in a string.
+    pub fn range(self) -> Option<Spanned<RangeInclusive<u64>>> {
+        const HELP: &str = "write the first and one past the last, as in `\"8..11\"` for 8, 9 and 10";
+        let text = match &self.node.value {
+            Value::Integer(_) => return self.integer(0..=u64::MAX).map(|only| only.span.with(*only..=*only)),
+            Value::Text(text) => text,
+            _ => return self.expected("a range or a number", HELP),
+        };
+        let name = &self.node.name;
+        match text.split_once("..").and_then(|(start, end)| Some((number(start)?, number(end)?))) {
+            Some((start, end)) if start < end => Some(self.span().with(start..=end - 1)),
+            Some((start, end)) if start == end => self.refuse(format!("the range of `{name}` is empty"), "", HELP),
+            Some((start, end)) => self.refuse(
+                format!("the range of `{name}` is reversed"),
+                "",
+                format!("put the low end first: `\"{end}..{start}\"` is {end} to {}", start - 1),
+            ),
+            None => self.refuse(format!("`{name}` is not a range"), "", HELP),
+        }
+    }
+
+    /// Numbers and ranges, alone or in a list.
+    pub fn ranges(self) -> Vec<Spanned<RangeInclusive<u64>>> {
+        self.items().filter_map(Self::range).collect()
+    }
+
+    /// One bit, or a range of bits.
+    pub fn bits(self) -> Option<Spanned<Bits>> {
+        let (name, range) = (&self.node.name, self.range()?);
+        if *range.end() >= MAX_BITS.into() {
+            let help = format!("no token is longer than {MAX_BITS} bits");
+            return self.refuse(format!("`{name}` runs past the end of any token"), "", help);
+        }
+        let bits = Bits { start: *range.start() as u32, end: *range.end() as u32 + 1 };
+        if bits.width() > WORD_BITS {
+            let help = format!("a value has at most {WORD_BITS} bits; split a wider field in two");
+            return self.refuse(format!("`{name}` is {} bits wide", bits.width()), "", help);
+        }
+        Some(range.span.with(bits))
+    }
+
+    /// A field's name and the value it must have.
+    pub fn condition(self) -> Option<Spanned<(&'a str, u64)>> {
+        let parts = self.text()?.value.split_once("==").and_then(|(name, value)| Some((name.trim(), number(value)?)));
+        parts.map(|parts| self.span().with(parts)).or_else(|| {
+            let title = format!("`{}` is not a condition", self.node.name);
+            self.refuse(title, "", "compare one field with a number, as in `\"kind == 1\"`")
+        })
+    }
+
+    /// Reports an error at the value.
+    pub fn refuse<T>(self, title: String, label: impl Into<String>, help: impl Into<String>) -> Option<T> {
+        Diagnostic::error(title).label(self.span(), label).help(help).report(self.sink);
+        None
+    }
+
+    fn expected<T>(self, wanted: &str, help: &str) -> Option<T> {
+        let found = match self.node.value {
+            Value::Bool(_) => "a boolean",
+            Value::Integer(_) => "a number",
+            Value::Text(_) => "a string",
+            Value::List(_) => "a list",
+            Value::Table(_) => "a table",
+            Value::Other(what) => what,
+        };
+        self.refuse(format!("`{}` must be {wanted}", self.node.name), format!("this is {found}"), help)
+    }
+}
+
+/// A number within a string, in one of TOML's notations.
+fn number(text: &str) -> Option<u64> {
+    let text = text.trim().to_ascii_lowercase();
+    let prefixed = [("0x", 16), ("0b", 2)].iter().find_map(|&(mark, radix)| Some((text.strip_prefix(mark)?, radix)));
+    let (digits, radix) = prefixed.unwrap_or((&text, 10));
+    u64::from_str_radix(digits, radix).ok()
+}

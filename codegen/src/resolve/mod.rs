@@ -1,0 +1,99 @@
+//! The second pass: a spec and its ancestors to one flat [`Generation`].
+//!
+//! Rows are laid over each other file by file. Everything else is merged key by key before it is read, so a new
+//! top-level section needs only a name in [`KEYS`] and a function that reads it from a [`Scope`].
+
+mod entry;
+mod fields;
+mod header;
+mod rows;
+mod rules;
+mod scope;
+
+pub(crate) use entry::Entry;
+pub(crate) use scope::Scope;
+
+use crate::diagnostic::Sink;
+use crate::model::{Generation, nowhere};
+use crate::parse::{Node, Value};
+use crate::source::Source;
+
+/// The top-level keys of a spec.
+const KEYS: &[&str] = &[
+    "description",
+    "extends",
+    "unit",
+    "time_scale",
+    "padding",
+    "remove",
+    "header",
+    "containers",
+    "continuation",
+    "time",
+    "anchoring",
+    "recent_waves",
+    "glossary",
+    "tokens",
+    "enums",
+];
+
+/// A parsed spec.
+#[derive(Clone, Copy)]
+pub(crate) struct Parsed<'a> {
+    pub source: &'a Source,
+    pub root: &'a Node,
+}
+
+/// Flattens `lineage`, which is a spec and then its ancestors.
+pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
+    let Parsed { source, root } = lineage[0];
+    let own = Entry { node: root, sink };
+    own.table(KEYS);
+
+    let mut merged = Node { value: Value::Table(Vec::new()), name: String::new(), ..*root };
+    lineage.iter().rev().for_each(|spec| merge(&mut merged, spec.root));
+    let settings = Entry { node: &merged, sink };
+
+    let mut history = rows::resolve(lineage, sink);
+    let enums = fields::enums(settings);
+    let glossary = fields::Glossary::read(settings);
+    history.iter_mut().for_each(|row| glossary.describe(&mut row.fields));
+
+    let scope = Scope { file: root.key.file, own, settings, history: &history };
+    let mut rows: Vec<_> = scope.rows().cloned().collect();
+    rows.sort_by(|a, b| (&*a.kind, a.age, &*a.name).cmp(&(&*b.kind, b.age, &*b.name)));
+    rules::padding(scope, &mut rows);
+    rules::time(scope, &mut rows);
+    let continues_past_padding = rules::continuation(scope, &mut rows);
+
+    Generation {
+        name: source.name.clone(),
+        file: scope.file,
+        text: source.text.clone(),
+        description: own.get("description").and_then(Entry::text).map_or("", |text| text.value).to_owned(),
+        ancestors: lineage[1..].iter().map(|spec| spec.source.name.clone()).collect(),
+        unit: settings.get("unit").and_then(rules::unit).unwrap_or(nowhere(scope.file).with(4)),
+        time_scale: settings.get("time_scale").and_then(rules::time_scale).unwrap_or(1),
+        header: header::header(scope, &glossary),
+        containers: header::containers(scope),
+        anchoring: rules::anchoring(scope),
+        recent_waves: rules::recent_waves(scope),
+        continues_past_padding,
+        enums,
+        rows,
+    }
+}
+
+/// Lays `child` over `parent`: tables key by key, and any other value whole.
+fn merge(parent: &mut Node, child: &Node) {
+    let (Value::Table(entries), Value::Table(newer)) = (&mut parent.value, &child.value) else {
+        return parent.clone_from(child);
+    };
+    (parent.key, parent.span) = (child.key, child.span);
+    for new in newer {
+        match entries.iter_mut().find(|old| old.name == new.name) {
+            Some(old) => merge(old, new),
+            None => entries.push(new.clone()),
+        }
+    }
+}
