@@ -69,6 +69,14 @@ pub enum ErrorKind {
     CodeObject,
     /// The file is a container, and the `containers` feature is off.
     NeedsFeature,
+    /// A container's stream comes from a GPU that no known generation covers. The text names both.
+    UnknownGpu(String),
+    /// A container is whole, but has no stream in it.
+    NoStreams,
+    /// A container is cut off or corrupt. The text says how.
+    Damaged(String),
+    /// A container asks for more time or memory than any real capture does. The text states the limit.
+    OverLimit(String),
 }
 
 impl From<io::Error> for ErrorKind {
@@ -85,6 +93,8 @@ impl fmt::Display for ErrorKind {
             Self::Header(error) => error.fmt(f),
             Self::CodeObject => f.write_str("this is an ELF code object, not a trace"),
             Self::NeedsFeature => f.write_str("this is a container, which needs sqtt's `containers` feature"),
+            Self::NoStreams => f.write_str("the container holds no thread trace; was thread tracing switched on?"),
+            Self::UnknownGpu(text) | Self::Damaged(text) | Self::OverLimit(text) => f.write_str(text),
         }
     }
 }

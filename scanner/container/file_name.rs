@@ -11,22 +11,32 @@ const ENGINE_MARK: &str = "_shader_engine_";
 pub(super) struct FileName {
     pub(super) engine: Option<u32>,
     pub(super) run: Run,
+    /// What rocprofv3 starts all of one process's files with, if it wrote this one.
+    pub(super) prefix: Option<String>,
 }
 
 impl FileName {
     pub(super) fn parse(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let lower = name.to_ascii_lowercase();
-        let found = match number_after(&lower, ENGINE_MARK, |_, after| after.starts_with('_')) {
+        let marked = number_after(&lower, ENGINE_MARK, |_, after| after.starts_with('_'));
+        let prefix =
+            marked.as_ref().map(|(_, digits)| without_last_word(&name[..digits.start - ENGINE_MARK.len()]).into());
+        let found = match marked {
             Some((engine, digits)) => Some((engine, digits.clone(), digits.end)),
             None => short_engine(&lower),
         };
         let Some((engine, digits, rest)) = found else {
-            return Self { engine: None, run: Run(path.into()) };
+            return Self { engine: None, run: Run(path.into()), prefix };
         };
         let pattern = format!("{}*{}", &name[..digits.start], &name[rest..]);
-        Self { engine: Some(engine), run: Run(path.with_file_name(pattern).into()) }
+        Self { engine: Some(engine), run: Run(path.with_file_name(pattern).into()), prefix }
     }
+}
+
+/// The prefix in `<prefix>_<agent>` or `<prefix>_<gpu name>`.
+pub(super) fn without_last_word(name: &str) -> &str {
+    name.rsplit_once('_').map_or("", |(prefix, _)| prefix)
 }
 
 /// The number in `se<n>`, its place, and where the rest that the engines of a capture share begins.

@@ -1,7 +1,7 @@
 //! Finds the token streams in capture files.
 //!
-//! A bare stream (`.att`) always opens. The `containers` feature adds both kinds of `.rgp` and tinygrad's profiles, and
-//! the `kernel-names` feature reads code objects.
+//! A bare stream (`.att`) always opens. The `containers` feature adds both kinds of `.rgp`, tinygrad's profiles and the
+//! names of kernels.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -17,8 +17,16 @@
 //! # }
 //! ```
 
+#![cfg_attr(not(feature = "containers"), allow(dead_code))]
+
+#[cfg(feature = "containers")]
+mod archive;
+#[cfg(feature = "containers")]
+mod code_object;
 mod error;
 mod file_name;
+#[cfg(feature = "containers")]
+mod folder;
 mod names;
 mod source;
 mod stream;
@@ -46,6 +54,8 @@ const HEAD: usize = size_of::<u64>();
 pub struct Opener {
     forced: Option<Arch>,
     archs: Arc<[Arch]>,
+    #[cfg(feature = "containers")]
+    folders: Arc<folder::Folders>,
 }
 
 impl Default for Opener {
@@ -57,7 +67,12 @@ impl Default for Opener {
 impl Opener {
     /// An opener that tells the built-in generations apart.
     pub fn new() -> Self {
-        Self { forced: None, archs: Arch::all().into() }
+        Self {
+            forced: None,
+            archs: Arch::all().into(),
+            #[cfg(feature = "containers")]
+            folders: Arc::default(),
+        }
     }
 
     /// Reads every stream as `arch`, whatever it or its container says. `None` leaves the choice to them.
@@ -96,37 +111,41 @@ impl Opener {
             return self.open_pipe(path, Box::new(file));
         }
         let whole = Span::new(Source::File(file), metadata.len());
-        let head = head_of(whole.reader())?;
-        match Format::of(&head)? {
-            Some(format) => self.container(path, format, whole),
-            None => self.bare(path, &head, Data::Stored(whole)),
-        }
+        self.open_data(path, &head_of(whole.reader())?, Data::Stored(whole))
     }
 
     fn open_pipe(&self, name: &Path, mut input: Box<dyn Read + Send>) -> Result<Streams, ErrorKind> {
         let head = head_of(&mut input)?;
-        match Format::of(&head)? {
-            Some(_) => Err(ErrorKind::NeedsFeature),
-            None => self.bare(name, &head, Data::piped(head.clone(), input)),
-        }
+        self.open_data(name, &head, Data::piped(head.clone(), input))
     }
 
-    fn container(&self, _: &Path, _: Format, _: Span) -> Result<Streams, ErrorKind> {
-        Err(ErrorKind::NeedsFeature)
+    fn open_data(&self, path: &Path, head: &[u8], data: Data) -> Result<Streams, ErrorKind> {
+        match Format::of(head)? {
+            None => self.bare(path, head, data),
+            #[cfg(feature = "containers")]
+            Some(format) => Ok(archive::open(self.clone(), path, format, data.to_span()?)),
+            #[cfg(not(feature = "containers"))]
+            Some(_) => Err(ErrorKind::NeedsFeature),
+        }
     }
 
     fn bare(&self, path: &Path, head: &[u8], data: Data) -> Result<Streams, ErrorKind> {
         let (arch, header) = self.identify(head)?;
         let name = FileName::parse(path);
+        let path: Arc<Path> = path.into();
+        #[cfg(feature = "containers")]
+        let names = self.folders.beside(&path, name.prefix);
+        #[cfg(not(feature = "containers"))]
+        let names = KernelNames::default();
         let stream = Stream {
-            path: path.into(),
+            path,
             index: None,
             arch,
             header,
             engine: name.engine,
             run: name.run,
             realtime_hz: None,
-            names: KernelNames::default(),
+            names,
             data,
         };
         Ok(Streams(Box::new(iter::once(Ok(stream)))))

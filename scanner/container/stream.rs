@@ -76,6 +76,8 @@ impl Stream {
     pub fn byte_len(&self) -> Option<u64> {
         match &self.data {
             Data::Stored(span) => Some(span.len()),
+            #[cfg(feature = "containers")]
+            Data::Compressed { len, .. } => Some(*len),
             Data::Piped(_) => None,
         }
     }
@@ -87,6 +89,19 @@ impl Stream {
     /// A stream that comes through a pipe can be read only once.
     pub fn reader(&self) -> io::Result<Reader> {
         self.data.reader(self.first_token()).map(Reader)
+    }
+
+    /// The same stream, but one that can be read more than once. A pipe is copied, to a temporary file if it is large.
+    ///
+    /// # Errors
+    ///
+    /// The pipe has been read already, or the copy failed.
+    #[cfg(feature = "containers")]
+    pub fn rereadable(self) -> io::Result<Self> {
+        match self.data {
+            Data::Piped(_) => Ok(Self { data: Data::Stored(self.data.to_span()?), ..self }),
+            _ => Ok(self),
+        }
     }
 }
 
@@ -110,6 +125,12 @@ type Input = Box<dyn Read + Send>;
 /// Where a stream's bytes are, software header included.
 pub(super) enum Data {
     Stored(Span),
+    /// Zstandard frames, which claim to hold `len` bytes.
+    #[cfg(feature = "containers")]
+    Compressed {
+        frames: Span,
+        len: u64,
+    },
     /// The bytes already taken from a pipe and the pipe itself, until a reader takes both.
     Piped(Mutex<Option<(Vec<u8>, Input)>>),
 }
@@ -119,10 +140,33 @@ impl Data {
         Self::Piped(Mutex::new(Some((head, rest))))
     }
 
+    #[cfg(feature = "containers")]
+    pub(super) fn of_chunk(stored: Span, decompressed_len: Option<u64>) -> Self {
+        match decompressed_len {
+            Some(len) => Self::Compressed { frames: stored, len },
+            None => Self::Stored(stored),
+        }
+    }
+
+    /// The bytes in a form that can be read at any offset, which takes a copy unless they are stored so.
+    #[cfg(feature = "containers")]
+    pub(super) fn to_span(&self) -> io::Result<Span> {
+        match self {
+            Self::Stored(span) => Ok(span.clone()),
+            _ => Span::copy_of(self.reader(0)?),
+        }
+    }
+
     /// Reads from byte `skip` on, which lies within the stream's head.
     pub(super) fn reader(&self, skip: u64) -> io::Result<Input> {
         match self {
-            Self::Stored(span) => Ok(Box::new(span.after(skip))),
+            Self::Stored(span) => Ok(Box::new(span.after(skip).reader())),
+            #[cfg(feature = "containers")]
+            Self::Compressed { frames, len } => {
+                let mut bytes = super::archive::Decompressor::new(frames, *len);
+                io::copy(&mut bytes.by_ref().take(skip), &mut io::sink())?;
+                Ok(Box::new(bytes))
+            }
             Self::Piped(pipe) => {
                 let taken = pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
                 let (head, rest) = taken.ok_or_else(|| io::Error::other("a pipe can be read only once"))?;

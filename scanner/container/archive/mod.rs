@@ -1,0 +1,287 @@
+//! Files that hold several streams. A reader per format lists the entries, and this module makes streams of them.
+
+mod joined;
+mod loaded;
+mod pickle;
+mod rdf;
+mod rgp;
+mod rgp_code;
+mod tinygrad;
+mod zstd;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(super) use zstd::Decompressor;
+
+use super::source::Span;
+use super::stream::Data;
+use super::{Error, ErrorKind, Format, KernelNames, Opener, Run, Stream, Streams, head_of};
+use crate::{Arch, Header, HeaderError};
+use joined::Parts;
+
+/// The most streams in one file.
+const MAX_STREAMS: usize = 1 << 20;
+/// The most errors in one file.
+const MAX_ERRORS: usize = 100;
+/// Through compression or shared data, a file's streams may add up to this many bytes,
+const FREE_BYTES: u64 = 1 << 30;
+/// plus this many times the file's size.
+const MAX_EXPANSION: u64 = 64;
+/// A compressed byte counts at least this many times, because it may stand for nothing and still take time.
+const COMPRESSED_WEIGHT: u64 = 16;
+/// A compressed stream up to this size is checked whole before it is given. Just its head costs nearly as much.
+const CHECKED_WHOLE: u64 = 8 << 20;
+
+/// What is wrong, and where in the file.
+struct Fault {
+    offset: Option<u64>,
+    kind: ErrorKind,
+}
+
+impl Fault {
+    fn damaged(offset: u64, how: impl Into<String>) -> Self {
+        Self { offset: Some(offset), kind: ErrorKind::Damaged(how.into()) }
+    }
+
+    fn over_limit(offset: u64, limit: usize, what: &str) -> Self {
+        Self { offset: Some(offset), kind: ErrorKind::OverLimit(format!("over the limit of {limit} {what}")) }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self { offset: None, kind: error.into() }
+    }
+}
+
+/// A stream as its container describes it.
+struct Entry {
+    stored: Span,
+    /// The length after decompression, if `stored` is compressed.
+    decompressed_len: Option<u64>,
+    about: About,
+}
+
+#[derive(Clone, Default)]
+struct About {
+    engine: Option<u32>,
+    /// Tells the GPUs of one file apart.
+    device: String,
+    /// Without a number, an engine's nth stream belongs to the nth run.
+    run: Option<u64>,
+    gpu: Gpu,
+    realtime_hz: Option<u64>,
+    names: KernelNames,
+    /// The bytes are the hardware's buffers alone, with no software header, and several may be joined.
+    raw_buffers: bool,
+}
+
+/// What a container says of the GPU.
+#[derive(Clone, Default)]
+struct Gpu {
+    name: String,
+    sqtt_version: Option<u32>,
+    ip_level: Option<u32>,
+}
+
+impl Gpu {
+    fn arch_among(&self, archs: &[Arch]) -> Option<Arch> {
+        let listing = |number: Option<u32>, list: fn(Arch) -> &'static [u32]| {
+            archs.iter().copied().find(|&arch| number.is_some_and(|number| list(arch).contains(&number)))
+        };
+        listing(self.sqtt_version, |arch| arch.layout().containers.sqtt_versions)
+            .or_else(|| listing(self.ip_level, |arch| arch.layout().containers.ip_levels))
+    }
+
+    fn describe(&self) -> Option<String> {
+        let facts = [
+            Some(self.name.escape_debug().to_string()).filter(|name| !name.is_empty()),
+            self.sqtt_version.map(|version| format!("SQTT version {version}")),
+            self.ip_level.map(|level| format!("graphics IP level {level}")),
+        ];
+        let facts: Vec<String> = facts.into_iter().flatten().collect();
+        (!facts.is_empty()).then(|| facts.join(", "))
+    }
+}
+
+type Entries = Box<dyn Iterator<Item = Result<Entry, Fault>> + Send>;
+
+pub(super) fn open(opener: Opener, path: &Path, format: Format, file: Span) -> Streams {
+    let entries = match format {
+        Format::Rgp => rgp::entries(&file),
+        Format::Rdf => rdf::entries(&file),
+        Format::Pickle => tinygrad::entries(&file),
+    };
+    Streams(Box::new(Archive {
+        opener,
+        path: path.into(),
+        entries: Some(entries.unwrap_or_else(|fault| Box::new(std::iter::once(Err(fault))))),
+        parts: None,
+        bytes_left: FREE_BYTES.saturating_add(file.len().saturating_mul(MAX_EXPANSION)),
+        streams: 0,
+        errors: 0,
+        runs: HashMap::new(),
+    }))
+}
+
+struct Archive {
+    opener: Opener,
+    path: Arc<Path>,
+    /// `None` once they have ended, or a limit has been passed.
+    entries: Option<Entries>,
+    /// The rest of an entry that is being split.
+    parts: Option<(Parts, About)>,
+    bytes_left: u64,
+    streams: usize,
+    errors: usize,
+    /// How many streams each engine of each device has had.
+    runs: HashMap<(String, Option<u32>), u64>,
+}
+
+impl Iterator for Archive {
+    type Item = Result<Stream, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (fault, index) = match self.next_entry()? {
+            Ok(entry) => {
+                let index = self.streams;
+                self.streams += 1;
+                match self.stream(index, entry) {
+                    Ok(stream) => return Some(Ok(stream)),
+                    Err(fault) => (fault, Some(index)),
+                }
+            }
+            Err(fault) => (fault, None),
+        };
+        self.errors += 1;
+        let mut error = Error::new(&self.path, fault.kind);
+        (error.index, error.offset) = (index, fault.offset);
+        Some(Err(error))
+    }
+}
+
+impl Archive {
+    fn next_entry(&mut self) -> Option<Result<Entry, Fault>> {
+        self.entries.as_ref()?;
+        let Some(next) = self.next_part().or_else(|| self.next_listed()) else {
+            self.entries = None;
+            return (self.streams + self.errors == 0)
+                .then_some(Err(Fault { offset: None, kind: ErrorKind::NoStreams }));
+        };
+        let offset = next.as_ref().map_or_else(|fault| fault.offset.unwrap_or(0), |entry| entry.stored.start());
+        let (limit, what) = match () {
+            () if self.streams == MAX_STREAMS => (MAX_STREAMS, "streams in a file"),
+            () if self.errors == MAX_ERRORS => (MAX_ERRORS, "errors in a file"),
+            () => return Some(next),
+        };
+        self.entries = None;
+        Some(Err(Fault::over_limit(offset, limit, what)))
+    }
+
+    fn next_part(&mut self) -> Option<Result<Entry, Fault>> {
+        let (parts, about) = self.parts.as_mut()?;
+        let entry = |stored| Entry { stored, decompressed_len: None, about: about.clone() };
+        Some(parts.next()?.map(entry).map_err(Fault::from))
+    }
+
+    fn next_listed(&mut self) -> Option<Result<Entry, Fault>> {
+        let listed = self.entries.as_mut()?.next()?;
+        Some(listed.and_then(|entry| self.charge(entry)).and_then(|entry| self.first_part(entry)))
+    }
+
+    fn charge(&mut self, entry: Entry) -> Result<Entry, Fault> {
+        let stored = entry.stored.len();
+        let cost = entry.decompressed_len.map_or(stored, |len| len.max(stored.saturating_mul(COMPRESSED_WEIGHT)));
+        self.bytes_left = self.bytes_left.checked_sub(cost).ok_or_else(|| {
+            let (len, free) = (entry.decompressed_len.unwrap_or(stored), FREE_BYTES >> 30);
+            let limit = format!("{free} GiB plus {MAX_EXPANSION} times the file's size");
+            let text = format!("a stream of {len} bytes takes the file's streams over the limit of {limit}");
+            Fault { offset: Some(entry.stored.start()), kind: ErrorKind::OverLimit(text) }
+        })?;
+        Ok(entry)
+    }
+
+    /// Only buffers that start with a header token can be told apart. Other first words recur by chance.
+    fn first_part(&mut self, entry: Entry) -> Result<Entry, Fault> {
+        if !entry.about.raw_buffers {
+            return Ok(entry);
+        }
+        let head = head_of(entry.stored.reader())?;
+        let is_token = |archs: &[Arch]| Header::detect_among(archs, &head).is_ok_and(|found| found.first_token() == 0);
+        if !is_token(&self.opener.archs) && !is_token(self.opener.forced.as_slice()) {
+            return Ok(entry);
+        }
+        self.parts = Some((Parts::new(&entry.stored, head), entry.about.clone()));
+        self.next_part().unwrap_or(Ok(entry))
+    }
+
+    fn stream(&mut self, index: usize, entry: Entry) -> Result<Stream, Fault> {
+        let Entry { stored, decompressed_len, about } = entry;
+        let run = self.run_of(&about);
+        let offset = Some(stored.start());
+        let data = Data::of_chunk(stored, decompressed_len);
+        let mut reader = data.reader(0)?;
+        let head = head_of(&mut reader)?;
+        if decompressed_len.is_some_and(|len| len <= CHECKED_WHOLE) {
+            io::copy(&mut reader, &mut io::sink())?;
+        }
+        let (arch, header) = self.identify(&head, &about).map_err(|kind| Fault { offset, kind })?;
+        let About { engine, realtime_hz, names, .. } = about;
+        Ok(Stream { path: self.path.clone(), index: Some(index), arch, header, engine, run, realtime_hz, names, data })
+    }
+
+    fn run_of(&mut self, about: &About) -> Run {
+        let number = about.run.unwrap_or_else(|| {
+            let seen = self.runs.entry((about.device.clone(), about.engine)).or_default();
+            std::mem::replace(seen, *seen + 1)
+        });
+        let mut label = OsString::from(self.path.as_os_str());
+        let device = if about.device.is_empty() { String::new() } else { format!(" on {}", about.device) };
+        label.push(format!(", run {number}{device}"));
+        Run(label)
+    }
+
+    /// A stream's own header counts for more than what its container says.
+    fn identify(&self, head: &[u8], about: &About) -> Result<(Arch, Option<Header>), ErrorKind> {
+        let archs = &self.opener.archs;
+        let detected = self.opener.identify(head);
+        let Some(gpu) = about.gpu.describe().filter(|_| self.opener.forced.is_none()) else { return detected };
+        match (detected, about.gpu.arch_among(archs)) {
+            (Ok((arch, header)), _) if !(about.raw_buffers && arch.layout().header.software) => Ok((arch, header)),
+            (Err(unknown), Some(arch)) if has_header_token(arch, head) => Err(unknown),
+            (_, Some(arch)) => Ok((arch, None)),
+            (Err(short @ ErrorKind::Header(HeaderError::TooShort { .. })), None) => Err(short),
+            (_, None) => {
+                let known: Vec<&str> = archs.iter().map(|arch| arch.name()).collect();
+                let known = known.join(", ");
+                let text = format!("the stream, from {gpu}, is of no known generation; the known ones are {known}");
+                Err(ErrorKind::UnknownGpu(text))
+            }
+        }
+    }
+}
+
+/// Whether `head` is one of `arch`'s header tokens, of whatever version.
+fn has_header_token(arch: Arch, head: &[u8]) -> bool {
+    let header = &arch.layout().header;
+    let is_marked = |&word| header.signatures.contains(&header.signature.of(u64::from_le_bytes(word).into()));
+    !header.software && head.first_chunk().is_some_and(is_marked)
+}
+
+/// The little-endian integer at `offset` in a record.
+fn u32_at(record: &[u8], offset: usize) -> u32 {
+    u32::from_le_bytes(std::array::from_fn(|index| record[offset + index]))
+}
+
+fn u64_at(record: &[u8], offset: usize) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|index| record[offset + index]))
+}
+
+/// A field of text that is padded with zeros.
+fn until_zero(field: &[u8]) -> &[u8] {
+    field.split(|&byte| byte == 0).next().unwrap_or(field)
+}
