@@ -7,19 +7,20 @@ use std::str::FromStr;
 use crate::kernel::EntryPoints;
 use crate::layout::{Layout, Tables};
 use crate::verify::verify;
-use crate::{Field, Kind, generations};
+use crate::{Field, Kind, generations, meaning};
 
 /// A generation's checked constants, with the kernels specialised to them.
 pub struct Generation {
     layout: &'static Layout,
     entry_points: EntryPoints,
+    meaning: meaning::Index,
 }
 
 impl Generation {
     /// Specialises the kernels to `T`. Tables that could mislead a kernel fail to compile.
     pub const fn new<T: Tables>() -> Self {
         const { verify(T::LAYOUT) };
-        Self { layout: T::LAYOUT, entry_points: EntryPoints::of::<T>() }
+        Self { layout: T::LAYOUT, entry_points: EntryPoints::of::<T>(), meaning: meaning::Index::new(T::LAYOUT) }
     }
 
     /// The public handle. `self` must be a `static`, since handles compare by address.
@@ -70,6 +71,10 @@ impl Arch {
 
     pub(crate) const fn layout(self) -> &'static Layout {
         self.0.layout
+    }
+
+    pub(crate) const fn meaning(self) -> &'static meaning::Index {
+        &self.0.meaning
     }
 
     pub(crate) const fn entry_points(self) -> &'static EntryPoints {

@@ -44,6 +44,8 @@ pub struct Layout {
     pub header: HeaderLayout,
     /// How container files name the generation.
     pub containers: ContainerLayout,
+    /// What the tokens mean.
+    pub meaning: crate::meaning::tables::Meaning,
 }
 
 impl Layout {

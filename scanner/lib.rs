@@ -7,33 +7,51 @@ extern crate self as sqtt;
 
 mod arch;
 pub mod container;
+mod cut;
 mod decoder;
+mod dispatch;
+mod encoder;
+mod event;
 mod field;
 mod framer;
 mod header;
+mod health;
+mod instruction;
 mod kernel;
 mod kind;
 mod layout;
+mod meaning;
 #[cfg(feature = "threads")]
 mod ordered;
 mod read;
+mod realtime;
 mod recent_waves;
 mod record;
 mod scanner;
 mod verify;
+mod wave;
 
 pub use arch::{Arch, UnknownArch};
+pub use cut::{Cut, CutError, Cutter};
 pub use decoder::Decoder;
+pub use dispatch::{Dispatch, Dispatches};
+pub use encoder::{EncodeError, Encoder};
+pub use event::{Event, EventKind, Events};
 pub use field::{Field, FieldValue, Fields};
 pub use framer::End;
 pub use header::{Header, HeaderError};
+pub use health::{Damage, Health, Position};
+pub use instruction::{Instruction, InstructionClass, Instructions};
 pub use kernel::{Kernel, KernelError};
 pub use kind::Kind;
+pub use meaning::{Location, Pipe};
 #[cfg(feature = "threads")]
 pub use ordered::for_each_in_order;
+pub use realtime::{RealTime, Sample};
 pub use recent_waves::RecentWaves;
 pub use record::{Capture, Record, Token};
 pub use scanner::{Filled, Scanner};
+pub use wave::{Wave, WaveChange, WaveTracker, Waves};
 
 /// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists
 /// their handles.
@@ -55,5 +73,6 @@ pub mod __private {
     pub use crate::arch::Generation;
     pub use crate::field::{bits_if_row, debug_view};
     pub use crate::layout::*;
+    pub use crate::meaning::tables as meaning;
     pub use crate::verify::require_version;
 }

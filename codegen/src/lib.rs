@@ -26,6 +26,7 @@ mod emit;
 
 // What they share.
 mod diagnostic;
+mod meaning;
 mod model;
 mod names;
 mod source;

@@ -34,6 +34,7 @@ pub struct Generation {
     pub(crate) continues_past_padding: bool,
     pub(crate) anchoring: Option<Anchoring>,
     pub(crate) recent_waves: Option<RecentWaves>,
+    pub(crate) meaning: crate::meaning::Meaning,
 }
 
 impl Generation {

@@ -52,6 +52,7 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
                 recent_waves: #recent_waves,
                 header: #header,
                 containers: private::ContainerLayout { sqtt_versions: #sqtt_versions, ip_levels: #ip_levels },
+                meaning: MEANING,
             };
         }
 

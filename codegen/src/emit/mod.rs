@@ -18,6 +18,7 @@ impl Generation {
     pub fn to_rust(&self) -> String {
         let tables = Tables::new(self);
         let layout = layout::emit(self, &tables);
+        let meaning = crate::meaning::emit(&self.meaning, &tables);
         let views = views::emit(self, &tables);
         let items = quote! {
             use ::sqtt::__private as private;
@@ -30,6 +31,7 @@ impl Generation {
             const _: () = private::require_version(#VERSION);
 
             #layout
+            #meaning
             #views
         };
         source_file(&format!("{}.toml", self.name), items)
@@ -104,10 +106,10 @@ pub(crate) fn markdown(text: &str) -> String {
     out
 }
 
-fn number(value: impl Into<u64>) -> Literal {
+pub(crate) fn number(value: impl Into<u64>) -> Literal {
     Literal::u64_unsuffixed(value.into())
 }
 
-fn option(value: Option<TokenStream>) -> TokenStream {
+pub(crate) fn option(value: Option<TokenStream>) -> TokenStream {
     value.map_or(quote!(None), |value| quote!(Some(#value)))
 }

@@ -193,7 +193,7 @@ impl<'a> Entry<'a> {
 }
 
 /// A number within a string, in one of TOML's notations.
-fn number(text: &str) -> Option<u64> {
+pub(crate) fn number(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_lowercase();
     let prefixed = [("0x", 16), ("0b", 2)].iter().find_map(|&(mark, radix)| Some((text.strip_prefix(mark)?, radix)));
     let (digits, radix) = prefixed.unwrap_or((&text, 10));

@@ -10,10 +10,11 @@ mod rows;
 mod rules;
 mod scope;
 
-pub(crate) use entry::Entry;
+pub(crate) use entry::{Entry, number};
 pub(crate) use scope::Scope;
 
 use crate::diagnostic::Sink;
+use crate::meaning;
 use crate::model::{Generation, nowhere};
 use crate::parse::{Node, Value};
 use crate::source::Source;
@@ -48,7 +49,7 @@ pub(crate) struct Parsed<'a> {
 pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     let Parsed { source, root } = lineage[0];
     let own = Entry { node: root, sink };
-    own.table(KEYS);
+    own.table(&[KEYS, meaning::KEYS].concat());
 
     let mut merged = Node { value: Value::Table(Vec::new()), name: String::new(), ..*root };
     lineage.iter().rev().for_each(|spec| merge(&mut merged, spec.root));
@@ -66,6 +67,7 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     rules::time(scope, &mut rows);
     let continues_past_padding = rules::continuation(scope, &mut rows);
 
+    let recent_waves = rules::recent_waves(scope);
     Generation {
         name: source.name.clone(),
         file: scope.file,
@@ -77,7 +79,8 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
         header: header::header(scope, &glossary),
         containers: header::containers(scope),
         anchoring: rules::anchoring(scope),
-        recent_waves: rules::recent_waves(scope),
+        meaning: meaning::resolve(scope, &enums, recent_waves.as_ref()),
+        recent_waves,
         continues_past_padding,
         enums,
         rows,

@@ -1,0 +1,85 @@
+//! Text that picks some tokens, such as `TIMESTAMP if pl == 1 and rt == 0`.
+
+use crate::diagnostic::Diagnostic;
+use crate::model::{Bits, Row, WORD_BITS};
+use crate::resolve::{Entry, Scope, number};
+use crate::source::{Span, Spanned};
+
+/// A test of a token's first 64 bits: those of `mask` are, or are not, those of `value`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Condition {
+    pub mask: u64,
+    pub value: u64,
+    pub negated: bool,
+}
+
+pub(super) struct Selector<'a> {
+    pub span: Span,
+    pub kind: &'a str,
+    terms: Vec<(&'a str, u64)>,
+    negated: bool,
+}
+
+/// Why a rule does not apply to a row.
+pub(super) enum Unfit<'a> {
+    Lacks(&'a str),
+    Misshapen(String),
+}
+
+impl<'a> Selector<'a> {
+    pub fn parse(entry: Entry<'a>) -> Option<Self> {
+        let Spanned { value: text, span } = entry.text()?;
+        let (kind, condition) = text.split_once(" if ").map_or((text, None), |(kind, rest)| (kind, Some(rest)));
+        let negated = condition.is_some_and(|condition| condition.contains("!=") && !condition.contains(" and "));
+        let term = |term: &'a str| {
+            let (field, value) = term.split_once(if negated { "!=" } else { "==" })?;
+            Some((field.trim(), number(value)?))
+        };
+        let terms = condition.into_iter().flat_map(|condition| condition.split(" and ")).map(term).collect();
+        match terms {
+            Some(terms) if !kind.trim().contains(' ') => Some(Self { span, kind: kind.trim(), terms, negated }),
+            _ => entry.refuse(
+                format!("`{}` does not pick tokens", *entry.name()),
+                "",
+                "write `\"KIND\"`, `\"KIND if a == 1 and b == 0\"` or `\"KIND if a != 0\"`",
+            ),
+        }
+    }
+
+    pub fn condition(&self, row: &Row) -> Result<Condition, Unfit<'a>> {
+        let mut condition = Condition { negated: self.negated, ..Condition::default() };
+        for &(name, value) in &self.terms {
+            let bits = early_field(row, name, WORD_BITS)?;
+            if value > bits.max_value() {
+                return Err(Unfit::Misshapen(format!("`{name}` is bits {bits}, so it is never {value}")));
+            }
+            if condition.mask & (bits.max_value() << bits.start) != 0 {
+                return Err(Unfit::Misshapen(format!("it tests `{name}` twice")));
+            }
+            condition.mask |= bits.max_value() << bits.start;
+            condition.value |= value << bits.start;
+        }
+        Ok(condition)
+    }
+
+    /// Reports a row of which the selector's own file must know, because no row of its kind has the field `name`.
+    pub fn report_lack(&self, scope: Scope<'_>, role: &str, row: &Row, name: &str) {
+        Diagnostic::error(format!("`{}` has no field `{name}`, which `{role}` reads", self.kind))
+            .label(self.span, "")
+            .label(row.name.span, "the row")
+            .suggest(name, row.fields.iter().map(|field| field.name.as_str()))
+            .report(scope.own.sink);
+    }
+}
+
+/// A field of at most `width` bits within the row's first 64.
+pub(super) fn early_field<'a>(row: &Row, name: &'a str, width: u32) -> Result<Bits, Unfit<'a>> {
+    let bits = *row.field(name).ok_or(Unfit::Lacks(name))?.bits;
+    if bits.end > WORD_BITS {
+        return Err(Unfit::Misshapen(format!("it needs `{name}` within the first {WORD_BITS} bits")));
+    }
+    if bits.width() > width {
+        return Err(Unfit::Misshapen(format!("it needs `{name}` to be at most {width} bits wide")));
+    }
+    Ok(bits)
+}

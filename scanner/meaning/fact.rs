@@ -1,0 +1,184 @@
+//! What one token states, in terms that no generation owns.
+
+use std::fmt;
+
+use super::Index;
+use super::tables::{LocationFields, PipeFields, Register, Role, Signal};
+
+/// A pipe of the command processor. Each has its own registers, and runs its own dispatches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pipe(u8);
+
+impl Pipe {
+    /// Two micro-engines of up to 16 pipes.
+    pub(crate) const COUNT: usize = 32;
+
+    #[inline]
+    pub(crate) const fn new(me: u32, pipe: u32) -> Self {
+        Self((((me & 1) << 4) | (pipe & 15)) as u8)
+    }
+
+    /// Every pipe, in the order of [`Pipe::index`].
+    pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..Self::COUNT as u8).map(Self)
+    }
+
+    /// The micro-engine, 0 or 1.
+    pub const fn me(self) -> u8 {
+        self.0 >> 4
+    }
+
+    /// The pipe's number within its micro-engine.
+    pub const fn number(self) -> u8 {
+        self.0 & 15
+    }
+
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize % Self::COUNT
+    }
+}
+
+/// As `me.pipe`.
+impl fmt::Display for Pipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.me(), self.number())
+    }
+}
+
+/// Where in a shader engine a wave runs. It holds one wave at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location(pub(crate) [u8; 4]);
+
+impl Location {
+    /// The shader array.
+    pub const fn array(self) -> u8 {
+        self.0[0]
+    }
+
+    /// The compute unit or workgroup processor within the array.
+    pub const fn unit(self) -> u8 {
+        self.0[1]
+    }
+
+    /// The SIMD within the unit.
+    pub const fn simd(self) -> u8 {
+        self.0[2]
+    }
+
+    /// The wave slot within the SIMD.
+    pub const fn slot(self) -> u8 {
+        self.0[3]
+    }
+}
+
+/// One pipeline event can show up to three times, in this order.
+#[derive(Clone, Copy)]
+pub(crate) enum Stage {
+    Written,
+    TopOfPipe,
+    BottomOfPipe,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fact {
+    /// A write to a register that describes the next dispatch.
+    Setting {
+        pipe: Pipe,
+        register: Register,
+        data: u32,
+    },
+    Trigger {
+        pipe: Pipe,
+        initiator: u32,
+    },
+    Marker {
+        pipe: Pipe,
+        word: u32,
+    },
+    ClockMarker {
+        word: u32,
+    },
+    Event {
+        pipe: Pipe,
+        id: u32,
+        stage: Stage,
+    },
+    Launch {
+        location: Location,
+        pipe: Pipe,
+    },
+    /// A wave start that saves or restores a context.
+    Switch {
+        location: Location,
+        pipe: Pipe,
+    },
+    WaveEnd {
+        location: Location,
+    },
+    ShaderData {
+        location: Location,
+        data: u64,
+    },
+    RealTime {
+        ticks: u64,
+        bits: u8,
+    },
+    Signal(Signal),
+}
+
+impl Fact {
+    /// What `token` states in `role`. It is inlined so that each analysis keeps only the arms it reads.
+    #[inline(always)]
+    pub(super) fn of(token: u128, role: &Role, index: &Index) -> Option<Self> {
+        let low = token as u64;
+        let pipe_in =
+            |fields: &PipeFields| Pipe::new(fields.me.of(low) ^ u32::from(fields.me_inverted), fields.pipe.of(low));
+        let location_in = |[array, unit, simd, slot]: &LocationFields| {
+            Location([array.of(low) as u8, unit.of(low) as u8, simd.of(low) as u8, slot.of(low) as u8])
+        };
+        // Without its enable bit, an initiator is only part of a queue's state being replayed.
+        let trigger = |pipe, initiator: u32| (initiator & 1 == 1).then_some(Self::Trigger { pipe, initiator });
+        Some(match role {
+            Role::ComputeWrite(write) => {
+                let register = index.register(write.addr.of(low))?;
+                let (pipe, data) = (pipe_in(&write.pipe), write.data.of(token) as u32);
+                match register {
+                    Register::Initiator => trigger(pipe, data)?,
+                    Register::Event => Self::Event { pipe, id: data, stage: Stage::Written },
+                    register => Self::Setting { pipe, register, data },
+                }
+            }
+            Role::RegisterWrite(write) => {
+                let (addr, word) = (Some(write.addr.of(low)), write.data.of(token) as u32);
+                if addr == index.meaning.marker {
+                    Self::Marker { pipe: pipe_in(&write.pipe), word }
+                } else if addr == index.meaning.clock_marker {
+                    Self::ClockMarker { word }
+                } else {
+                    return None;
+                }
+            }
+            Role::Initiator { pipe, data } => trigger(pipe_in(pipe), data.of(token) as u32)?,
+            Role::Event { pipe, id, bop } => {
+                let stage = if bop.of(low) == 0 { Stage::TopOfPipe } else { Stage::BottomOfPipe };
+                Self::Event { pipe: pipe_in(pipe), id: id.of(low), stage }
+            }
+            Role::WaveStart { location, pipe, count } => {
+                let (location, pipe) = (location_in(location), pipe_in(pipe));
+                if count.mask != 0 && index.meaning.switch_counts.contains(&count.of(low)) {
+                    Self::Switch { location, pipe }
+                } else {
+                    Self::Launch { location, pipe }
+                }
+            }
+            Role::WaveEnd { location } => Self::WaveEnd { location: location_in(location) },
+            Role::ShaderData { location, data } => {
+                Self::ShaderData { location: location_in(location), data: data.of(token) }
+            }
+            Role::RealTime { value } => Self::RealTime { ticks: value.of(token), bits: value.end - value.start },
+            Role::Signal(signal) => Self::Signal(*signal),
+            _ => return None,
+        })
+    }
+}
