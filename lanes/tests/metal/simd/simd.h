@@ -1,0 +1,1 @@
+// naga includes this header, but the test shaders use nothing from it.

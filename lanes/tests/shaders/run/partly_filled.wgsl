@@ -1,0 +1,4 @@
+@compute @workgroup_size(21)
+fn main(@builtin(local_invocation_id) id: vec3<u32>) {
+    out[id.x] = subgroupBallot(votes(id.x));
+}
