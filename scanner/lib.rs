@@ -6,6 +6,7 @@
 extern crate self as sqtt;
 
 mod arch;
+mod capture_clock;
 pub mod container;
 mod cut;
 mod decoder;
@@ -21,6 +22,7 @@ mod kernel;
 mod kind;
 mod layout;
 mod meaning;
+mod occupancy;
 #[cfg(feature = "threads")]
 mod ordered;
 mod read;
@@ -32,6 +34,7 @@ mod verify;
 mod wave;
 
 pub use arch::{Arch, UnknownArch};
+pub use capture_clock::{CaptureClock, CaptureNumbers};
 pub use cut::{Cut, CutError, Cutter};
 pub use decoder::Decoder;
 pub use dispatch::{Dispatch, Dispatches};
@@ -45,6 +48,7 @@ pub use instruction::{Instruction, InstructionClass, Instructions};
 pub use kernel::{Kernel, KernelError};
 pub use kind::Kind;
 pub use meaning::{Location, Pipe};
+pub use occupancy::Occupancy;
 #[cfg(feature = "threads")]
 pub use ordered::for_each_in_order;
 pub use realtime::{RealTime, Sample};
