@@ -1,100 +1,163 @@
 //! The decode: every token, with its time.
 
+use std::fmt;
+use std::ops::ControlFlow::{self, Continue};
+
+use crate::anchors::Anchors;
 use crate::framer::Framer;
-use crate::{Arch, Capture, End, Kernel, Kind, Token};
+use crate::kernel::{Batch, Routines, Stamping};
+use crate::{Arch, End, Kernel, Kind, Token};
 
 /// Gives every token but padding, with its time.
+///
+/// It takes bare tokens, so leave out a software header ([`Header::first_token`](crate::Header::first_token)). It is
+/// fastest when fed about 16 KiB at a time into one reused vector, so that the tokens stay in the cache.
+///
+/// ```
+/// let mut decoder = sqtt::Decoder::new("gfx11".parse()?);
+/// let mut tokens = Vec::new();
+/// decoder.feed(&[0x51, 0x26, 0x00, 0x01, 0x10, 0x78, 0x00, 0x00, 0x00], &mut tokens);
+/// decoder.finish(&mut tokens);
+///
+/// let timed: Vec<_> = tokens.iter().map(|token| (token.kind().name(), token.time())).collect();
+/// assert_eq!(timed, [("MISC", 76), ("TIMESTAMP", 1997)]);
+/// # Ok::<(), sqtt::UnknownArch>(())
+/// ```
 #[derive(Clone)]
 pub struct Decoder {
-    framer: Framer,
-    wanted: Vec<bool>,
-    clock: u64,
-    base: u64,
-    held: Vec<Capture>,
+    pub(crate) framer: Framer,
+    pub(crate) stamper: Stamper,
+    pub(crate) anchors: Option<Anchors>,
+}
+
+/// Turns token starts into tokens, timed by plain deltas.
+#[derive(Clone)]
+pub(crate) struct Stamper {
+    routines: &'static Routines,
+    /// All ones for each key to keep.
+    wanted: Option<[u8; 256]>,
+    pub(crate) clock: u64,
+    /// The indices of the resets and anchors that are not yet settled.
+    pub(crate) found: Vec<usize>,
+}
+
+impl Stamper {
+    pub(crate) fn stamp(&mut self, batch: Batch, tokens: &mut Vec<Token>) {
+        let (clock, wanted, anchors) = (&mut self.clock, self.wanted.as_ref(), &mut self.found);
+        self.routines.stamp(batch, &mut Stamping { clock, wanted, tokens, anchors });
+    }
+
+    /// Drops from `tokens[first..]` the resets and anchors that were kept only for their times.
+    pub(crate) fn drop_unwanted(&self, tokens: &mut Vec<Token>, first: usize) {
+        if let Some(wanted) = &self.wanted {
+            let mut kept = first;
+            for index in first..tokens.len() {
+                tokens[kept] = tokens[index];
+                kept += usize::from(wanted[usize::from(tokens[index].key())] & 1);
+            }
+            tokens.truncate(kept);
+        }
+    }
+
+    /// As `stamp`, and settles the times while the tokens are in the cache.
+    fn stamp_settled(
+        &mut self,
+        batch: Batch,
+        tokens: &mut Vec<Token>,
+        anchors: &mut Option<Anchors>,
+    ) -> ControlFlow<usize> {
+        let first = tokens.len();
+        self.stamp(batch, tokens);
+        if let Some(anchors) = anchors {
+            self.clock = self.clock.wrapping_add(anchors.settle(tokens, first, &self.found, 0));
+            self.found.clear();
+        }
+        Continue(())
+    }
 }
 
 impl Decoder {
+    /// How far a time reset looks for its timestamp, in bytes from the start of one to the start of the other.
+    ///
+    /// Past this it counts as unanswered. The tokens in between are held back, so this also bounds a decoder's memory.
+    pub const LOOK_AHEAD: u64 = 1 << 20;
+
     /// A decoder on the best kernel for this CPU.
     pub fn new(arch: Arch) -> Self {
         Self::with_kernel(arch, Kernel::best())
     }
 
     /// A decoder on the given kernel.
-    pub fn with_kernel(arch: Arch, _kernel: Kernel) -> Self {
-        Self { framer: Framer::new(arch, 0), wanted: vec![true; 256], clock: 0, base: 0, held: Vec::new() }
+    pub fn with_kernel(arch: Arch, kernel: Kernel) -> Self {
+        let routines = arch.entry_points().for_kernel(kernel);
+        Self {
+            framer: Framer::new(arch, &routines.tokens, 0),
+            stamper: Stamper { routines, wanted: None, clock: 0, found: Vec::new() },
+            anchors: Anchors::of(arch.layout()),
+        }
     }
 
     /// Starts a stream whose first byte fed lies at `offset`, such as one after a software header.
+    ///
+    /// # Panics
+    ///
+    /// If `offset` is 2<sup>54</sup> or more.
     #[must_use]
-    pub fn starting_at(self, offset: u64) -> Self {
-        Self { framer: Framer::new(self.framer.arch, offset), ..self }
+    pub fn starting_at(mut self, offset: u64) -> Self {
+        self.framer.restart(offset);
+        self.restart_clock();
+        self
     }
 
     /// Gives only tokens of these kinds. The others still advance the clock, but cost less.
     #[must_use]
     pub fn only(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
-        let kinds: Vec<Kind> = kinds.into_iter().collect();
-        self.wanted = self.framer.arch.kinds().map(|kind| kinds.contains(&kind)).collect();
+        let (arch, mut by_index) = (self.framer.arch(), [0; 256]);
+        for own in kinds.into_iter().filter_map(|kind| arch.kinds().find(|own| *own == kind)) {
+            by_index[own.index()] = 0xFF;
+        }
+        self.stamper.wanted =
+            Some(std::array::from_fn(|key| by_index[usize::from(arch.layout().row_of(key as u8).kind)]));
         self
     }
 
     /// Appends the tokens whose time is settled by the end of `chunk`. A stream may be split at any byte.
     pub fn feed(&mut self, chunk: &[u8], tokens: &mut Vec<Token>) {
-        self.framer.feed(chunk, false, |found| self.held.push(found));
-        self.settle(false, tokens);
+        let first = self.begin(tokens);
+        self.framer.feed(chunk, &mut |batch| self.stamper.stamp_settled(batch, tokens, &mut self.anchors));
+        self.end(tokens, first, Some(self.framer.bit_offset()));
     }
 
     /// Ends the stream, and makes the decoder ready for another.
     pub fn finish(&mut self, tokens: &mut Vec<Token>) -> End {
-        let end = self.framer.finish(|found| self.held.push(found));
-        self.settle(true, tokens);
-        (self.clock, self.base) = (0, 0);
+        let first = self.begin(tokens);
+        let end = self.framer.finish(&mut |batch| self.stamper.stamp_settled(batch, tokens, &mut self.anchors));
+        self.end(tokens, first, None);
+        self.restart_clock();
         end
     }
 
-    fn settle(&mut self, last: bool, tokens: &mut Vec<Token>) {
-        let layout = self.framer.arch.layout();
-        let is_reset = |token: &Capture| {
-            layout
-                .anchoring
-                .is_some_and(|rule| token.kind().index() == rule.reset_kind.into() && rule.reset_if.holds(token.bits()))
-        };
-        let (mut done, mut claimed) = (0, None);
-        for (index, &capture) in self.held.iter().enumerate() {
-            let (row, bits) = (layout.row_of(capture.key()), capture.bits());
-            let mut anchor = None;
-            if let Some(rule) = layout.anchoring.filter(|_| claimed != Some(index) && is_reset(&capture)) {
-                let answers = |ahead: &Capture| ahead.kind().index() == rule.anchor_kind.into() || is_reset(ahead);
-                match self.held[index + 1..].iter().position(answers) {
-                    None if !last => break,
-                    None => {}
-                    Some(distance) => {
-                        let ahead = &self.held[index + 1 + distance];
-                        claimed = Some(index + 1 + distance);
-                        anchor = (!is_reset(ahead)).then(|| rule.value.of(ahead.bits()));
-                    }
-                }
-            }
-            if let Some(time) =
-                row.time.filter(|time| claimed != Some(index) && time.only_if.is_none_or(|test| test.holds(bits)))
-            {
-                let field = time.field.of(bits);
-                let delta = time.table.map_or(field, |table| table[field as usize]).wrapping_add(time.bias);
-                self.clock = self.clock.wrapping_add(delta.wrapping_mul(layout.time_scale));
-            }
-            if let Some(value) = anchor {
-                if self.base == 0 {
-                    self.base = value.wrapping_sub(self.clock).wrapping_add(layout.time_scale);
-                }
-                if value as i64 > self.base as i64 {
-                    self.clock = value.wrapping_sub(self.base) / layout.time_scale * layout.time_scale;
-                }
-            }
-            if !row.padding && self.wanted[usize::from(row.kind)] {
-                tokens.push(Token { capture, time: self.clock });
-            }
-            done = index + 1;
+    fn begin(&mut self, tokens: &[Token]) -> usize {
+        if let Some(anchors) = &mut self.anchors {
+            anchors.begin(tokens.len());
         }
-        self.held.drain(..done);
+        tokens.len()
+    }
+
+    fn end(&mut self, tokens: &mut Vec<Token>, first: usize, next: Option<u64>) {
+        if let Some(anchors) = &mut self.anchors {
+            anchors.end(tokens, first, next);
+            self.stamper.drop_unwanted(tokens, first);
+        }
+    }
+
+    fn restart_clock(&mut self) {
+        (self.stamper.clock, self.anchors) = (0, Anchors::of(self.framer.arch().layout()));
+    }
+}
+
+impl fmt::Debug for Decoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoder").field("arch", &self.framer.arch()).finish_non_exhaustive()
     }
 }

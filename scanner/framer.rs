@@ -1,8 +1,15 @@
-//! Cuts a stream that arrives in pieces into tokens.
+//! Frames a stream that arrives in pieces: tiles where they fit, and the walk across the seams.
 
-use crate::layout::CONTINUES;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use crate::Arch;
+use crate::kernel::{Cursor, Framing, Sink, Span, WINDOW};
 use crate::record::Place;
-use crate::{Arch, Capture};
+
+/// The most bytes at the end of a piece that are copied to be walked.
+const TAIL: usize = 47;
+/// The bytes to walk after a tile whose lanes did not converge: at first, and after failing again and again.
+const BACK_OFF: [usize; 2] = [1 << 11, 1 << 19];
 
 /// How a stream ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,56 +32,139 @@ impl End {
 
 #[derive(Clone)]
 pub(crate) struct Framer {
-    pub(crate) arch: Arch,
+    arch: Arch,
+    framing: &'static Framing,
+    /// That of the first held byte or, with none, of the next byte to frame.
     place: Place,
-    held: Vec<u8>,
-    at: usize,
-    open: bool,
+    /// From `place`.
+    cursor: Cursor,
+    /// The start of a token that the last piece ended inside, and room to read a window anywhere in a tail.
+    held: [u8; TAIL + WINDOW],
+    held_len: usize,
+    /// The bytes to walk before the next tile.
+    to_walk: usize,
+    /// What `to_walk` becomes when a tile fails.
+    back_off: usize,
 }
 
 impl Framer {
-    pub(crate) fn new(arch: Arch, offset: u64) -> Self {
-        let _ = arch.entry_points();
-        Self { arch, place: Place::new(arch, offset), held: Vec::new(), at: 0, open: false }
+    pub(crate) fn new(arch: Arch, framing: &'static Framing, offset: u64) -> Self {
+        let (place, cursor) = (Place::new(arch, offset), Cursor::default());
+        Self { arch, framing, place, cursor, held: [0; _], held_len: 0, to_walk: 0, back_off: BACK_OFF[0] }
     }
 
-    pub(crate) fn feed(&mut self, chunk: &[u8], last: bool, mut visit: impl FnMut(Capture)) {
-        let layout = self.arch.layout();
-        self.held.extend_from_slice(chunk);
-        let end = 2 * self.held.len();
-        while self.at + usize::from(!last) < end {
-            let mut bytes = [0; 17];
-            let rest = &self.held[self.at / 2..];
-            bytes[..rest.len().min(17)].copy_from_slice(&rest[..rest.len().min(17)]);
-            if self.at % 2 == 1 {
-                bytes[0] = bytes[0] & 0xF0 | bytes[16] & 0x0F;
+    pub(crate) fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// Every token that starts before this bit has been delivered.
+    pub(crate) fn bit_offset(&self) -> u64 {
+        self.place.plus(self.cursor.at).bit_offset()
+    }
+
+    /// Forgets the stream so far.
+    pub(crate) fn restart(&mut self, offset: u64) {
+        *self = Self::new(self.arch, self.framing, offset);
+    }
+
+    /// Delivers the tokens that end in `chunk`. Returns the bytes taken: all, unless `sink` broke.
+    pub(crate) fn feed(&mut self, chunk: &[u8], sink: Sink) -> usize {
+        if self.held_len > 0 {
+            let (held, more) = (self.held_len, chunk.len().min(WINDOW));
+            self.held[held..][..more].copy_from_slice(&chunk[..more]);
+            let Continue(cursor) = self.walk_held(2 * held, held + more, sink) else { return 0 };
+            if cursor.at < 2 * held {
+                self.held_len += more;
+                return more;
             }
-            let capture = Capture { window: std::array::from_fn(|i| bytes[i]), place: self.place.plus(self.at) };
-            let skipped = self.open && capture.key() & 1 == 1;
-            let row = layout.row_of(capture.key());
-            let next = self.at + if skipped { layout.unit.max(8) } else { row.bits } as usize / 4;
-            if next > end {
-                break;
-            }
-            self.at = next;
-            if !skipped {
-                let survives = self.open && row.padding && layout.continues_past_padding;
-                self.open = survives || layout.info_of(capture.key()) & CONTINUES != 0;
-                visit(capture);
+            (self.cursor, self.held_len) = (cursor, 0);
+            self.advance(held);
+        }
+        let mut rest = chunk;
+        if let Break(cursor) = self.frame(&mut rest, sink) {
+            self.cursor = cursor;
+            rest = &rest[self.advance(cursor.at / 2)..];
+        }
+        chunk.len() - rest.len()
+    }
+
+    /// Ends the stream. It delivers one token at most: a nibble whose key was still incomplete.
+    pub(crate) fn finish(&mut self, sink: Sink) -> End {
+        let (len, place) = (self.held_len, self.place);
+        self.held[len] = 0;
+        let (Continue(cursor) | Break(cursor)) =
+            (self.framing.walk)(Span { bytes: &self.held, place }, self.cursor, 2 * len, 2 * len, sink);
+        self.restart(0);
+        let cut_off = (cursor.at < 2 * len).then(|| place.plus(cursor.at).bit_offset());
+        End { bytes: place.bit_offset() / 8 + len as u64, cut_off }
+    }
+
+    /// Moves over `chunk` as `feed` does, but delivers nothing, and mostly reads only its end.
+    #[cfg(feature = "threads")]
+    pub(crate) fn skip(&mut self, chunk: &[u8]) {
+        let mut rest = chunk;
+        // The last bytes of `chunk`, from where a unit starts.
+        let from = (chunk.len().saturating_sub(512) + self.held_len).saturating_sub(2) / 2 * 2;
+        if from >= 2 * WINDOW {
+            let ending = &chunk[from - self.held_len..];
+            if let Some(cursor) = crate::kernel::agree(self.arch.layout(), ending) {
+                (self.place, self.held_len, self.cursor) = (self.place.plus(2 * from), 0, cursor);
+                rest = &ending[self.advance(cursor.at / 2)..];
             }
         }
-        self.held.drain(..self.at / 2);
-        self.place = self.place.plus(self.at & !1);
-        self.at %= 2;
+        self.feed(rest, &mut |_| Continue(()));
     }
 
-    pub(crate) fn finish(&mut self, visit: impl FnMut(Capture)) -> End {
-        self.feed(&[], true, visit);
-        let end = End {
-            bytes: self.place.bit_offset() / 8 + self.held.len() as u64,
-            cut_off: (!self.held.is_empty()).then(|| self.place.plus(self.at).bit_offset()),
-        };
-        *self = Self::new(self.arch, 0);
-        end
+    /// Frames `rest`, and leaves in it what is not yet done if `sink` breaks.
+    fn frame(&mut self, rest: &mut &[u8], sink: Sink) -> ControlFlow<Cursor> {
+        loop {
+            if !self.framing.can_enter(self.cursor) {
+                *rest = &rest[self.advance(self.cursor.at / 2)..];
+            }
+            if rest.len() <= TAIL {
+                break;
+            }
+            let span = Span { bytes: rest, place: self.place };
+            let mut end = (rest.len() + 1 - WINDOW).min(Span::LIMIT);
+            if self.to_walk > 0 {
+                end = end.min(self.to_walk);
+                self.to_walk -= end;
+            } else if let Some(tile) = self.framing.tile(span, self.cursor, sink) {
+                let tile = tile?;
+                (end, self.cursor) = (tile.end, tile.cursor);
+                self.note_convergence(tile.converged);
+            }
+            if self.cursor.at < 2 * end {
+                self.cursor = (self.framing.walk)(span, self.cursor, 2 * end, usize::MAX, sink)?;
+            }
+            // Moving on by `end`, and not to the cursor, keeps the tiles of a round-sized piece whole.
+            *rest = &rest[self.advance(end)..];
+        }
+        let len = rest.len();
+        self.held[..len].copy_from_slice(rest);
+        self.cursor = self.walk_held(2 * len, len, sink)?;
+        let done = self.advance(self.cursor.at / 2);
+        self.held.copy_within(done..done + WINDOW, 0);
+        (self.held_len, *rest) = (len - done, &[]);
+        Continue(())
+    }
+
+    /// Walks the first `len` held bytes up to nibble `stop`, but not from their last nibble, whose key is incomplete.
+    fn walk_held(&self, stop: usize, len: usize, sink: Sink) -> ControlFlow<Cursor, Cursor> {
+        let stop = stop.min((2 * len).saturating_sub(1));
+        (self.framing.walk)(Span { bytes: &self.held, place: self.place }, self.cursor, stop, 2 * len, sink)
+    }
+
+    /// Moves `place` on by `bytes`, which the cursor has passed, and returns them.
+    fn advance(&mut self, bytes: usize) -> usize {
+        self.place = self.place.plus(2 * bytes);
+        self.cursor.at -= 2 * bytes;
+        bytes
+    }
+
+    /// Input on which lanes never agree goes at the walk's speed, less only an occasional try.
+    fn note_convergence(&mut self, converged: bool) {
+        (self.to_walk, self.back_off) =
+            if converged { (0, BACK_OFF[0]) } else { (self.back_off, (4 * self.back_off).min(BACK_OFF[1])) };
     }
 }

@@ -5,6 +5,7 @@
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;
 
+mod anchors;
 mod arch;
 mod capture_clock;
 pub mod container;

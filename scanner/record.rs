@@ -55,7 +55,7 @@ pub struct Capture {
 
 /// A token with its time, from a [`Decoder`](crate::Decoder).
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(C, align(32))]
 pub struct Token {
     pub(crate) capture: Capture,
     pub(crate) time: u64,

@@ -1,0 +1,205 @@
+//! Which kernels this CPU can run, and each one's routines for a generation.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use super::batch::{Batch, Sink, Stamping};
+use super::portable;
+use super::walk::{Cursor, Span, walk};
+use crate::layout::Tables;
+
+/// Every kernel's name, best first.
+const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
+
+/// One instruction set, as compiled for this target.
+pub(super) trait Backend {
+    const NAME: &'static str;
+
+    /// Whether this CPU has what the routines need.
+    fn detected() -> bool;
+}
+
+/// Frames a tile from the start of a span: see `vector::tile`.
+pub(super) type FrameTile = unsafe fn(Span, Cursor, Sink) -> ControlFlow<Cursor, Tile>;
+
+/// How far the vector framing of one tile got.
+pub(crate) struct Tile {
+    /// The tokens that start before this byte were delivered, except one in its last nibble.
+    pub(crate) end: usize,
+    pub(crate) cursor: Cursor,
+    /// The lanes found their framing. If not, the tile ended early.
+    pub(crate) converged: bool,
+}
+
+/// The routines that find one set of tokens. Only [`EntryPoints::for_kernel`] gives them out.
+#[derive(Clone, Copy)]
+pub(crate) struct Framing {
+    pub(crate) walk: fn(Span, Cursor, usize, usize, Sink) -> ControlFlow<Cursor, Cursor>,
+    tile: Option<FrameTile>,
+    unit_nibbles: usize,
+}
+
+impl Framing {
+    /// The fewest bytes that are worth a tile.
+    const SMALLEST_TILE: usize = 128;
+
+    /// Whether a tile can start with this cursor: it fits a lane's state, and lies whole units from the first byte.
+    pub(crate) fn can_enter(&self, cursor: Cursor) -> bool {
+        cursor.at <= 30 && cursor.at & (self.unit_nibbles - 1) == 0
+    }
+
+    /// Frames a tile from a cursor that [can enter](Self::can_enter) one, unless the kernel is scalar or `span` short.
+    pub(crate) fn tile(&self, span: Span, cursor: Cursor, sink: Sink) -> Option<ControlFlow<Cursor, Tile>> {
+        let frame = self.tile.filter(|_| span.bytes.len() >= Self::SMALLEST_TILE)?;
+        // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
+        Some(unsafe { frame(span, cursor, sink) })
+    }
+}
+
+/// One kernel, specialised to one generation.
+#[derive(Clone, Copy)]
+pub(crate) struct Routines {
+    pub(crate) captures: Framing,
+    pub(crate) tokens: Framing,
+    stamp: unsafe fn(Batch, &mut Stamping),
+}
+
+impl Routines {
+    /// `tiles` find the captures, and all tokens.
+    pub(super) const fn new<T: Tables>(tiles: [Option<FrameTile>; 2], stamp: unsafe fn(Batch, &mut Stamping)) -> Self {
+        let unit_nibbles = T::LAYOUT.unit as usize / 4;
+        Self {
+            captures: Framing { walk: walk::<T, false>, tile: tiles[0], unit_nibbles },
+            tokens: Framing { walk: walk::<T, true>, tile: tiles[1], unit_nibbles },
+            stamp,
+        }
+    }
+
+    /// Appends a batch's tokens with their times.
+    pub(crate) fn stamp(&self, batch: Batch, out: &mut Stamping) {
+        // SAFETY: as in `Framing::tile`.
+        unsafe { (self.stamp)(batch, out) }
+    }
+}
+
+struct Scalar;
+
+impl Scalar {
+    const fn routines<T: Tables>() -> Routines {
+        Routines::new::<T>([None, None], portable::stamp::<T>)
+    }
+}
+
+impl Backend for Scalar {
+    const NAME: &'static str = "scalar";
+
+    fn detected() -> bool {
+        true
+    }
+}
+
+/// Defines the two lists that a [`Kernel`] indexes, so that they cannot fall out of step.
+macro_rules! backends {
+    ($($backend:ty),*) => {
+        const BACKENDS: &[(&str, fn() -> bool)] = &[$((<$backend>::NAME, <$backend>::detected)),*];
+
+        impl EntryPoints {
+            pub(crate) const fn of<T: Tables>() -> Self {
+                Self([$(<$backend>::routines::<T>()),*])
+            }
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+backends!(super::vector::Avx512, super::vector::Avx2, Scalar);
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+backends!(super::vector::Neon, Scalar);
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
+backends!(Scalar);
+
+/// Every kernel of this target, specialised to one generation.
+pub(crate) struct EntryPoints([Routines; BACKENDS.len()]);
+
+impl EntryPoints {
+    pub(crate) fn for_kernel(&self, kernel: Kernel) -> &Routines {
+        &self.0[kernel.0]
+    }
+}
+
+/// An implementation for one instruction set. A value exists only if this CPU can run it.
+///
+/// All kernels give the same results. Parse one from its name to force it:
+///
+/// ```
+/// let kernel: sqtt::Kernel = "scalar".parse()?;
+/// assert!(sqtt::Kernel::available().contains(&kernel));
+/// # Ok::<(), sqtt::KernelError>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kernel(usize);
+
+impl Kernel {
+    /// The kernels that this CPU can run, best first. The last is `scalar`.
+    pub fn available() -> &'static [Kernel] {
+        // An array, so that not even the first scanner allocates.
+        static AVAILABLE: LazyLock<([Kernel; BACKENDS.len()], usize)> = LazyLock::new(|| {
+            let mut kernels = std::array::from_fn(Kernel);
+            let detected = |kernel: &Kernel| BACKENDS[kernel.0].1();
+            kernels.sort_unstable_by_key(|kernel| (!detected(kernel), kernel.0));
+            (kernels, kernels.partition_point(detected))
+        });
+        &AVAILABLE.0[..AVAILABLE.1]
+    }
+
+    /// The fastest kernel for this CPU.
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+
+    /// `avx512`, `avx2`, `neon` or `scalar`.
+    pub fn name(self) -> &'static str {
+        BACKENDS[self.0].0
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = KernelError;
+
+    /// Finds a kernel by name, in any letter case. One that this CPU lacks is an error, never a substitute.
+    fn from_str(name: &str) -> Result<Self, KernelError> {
+        let found = Self::available().iter().find(|kernel| kernel.name().eq_ignore_ascii_case(name));
+        found.copied().ok_or_else(|| KernelError(name.to_owned()))
+    }
+}
+
+/// The kernel that was parsed does not exist, or this CPU cannot run it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelError(String);
+
+impl fmt::Display for KernelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match NAMES.iter().find(|name| name.eq_ignore_ascii_case(&self.0)) {
+            Some(name) => write!(f, "this CPU cannot run the {name} kernel")?,
+            None => write!(f, "unknown kernel {:?}", self.0)?,
+        }
+        let available: Vec<&str> = Kernel::available().iter().map(|kernel| kernel.name()).collect();
+        write!(f, "; this CPU runs {}", available.join(", "))
+    }
+}
+
+impl std::error::Error for KernelError {}

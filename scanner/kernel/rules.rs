@@ -1,0 +1,149 @@
+//! A generation's time rules, reduced at compile time to one formula with constants by key.
+
+use std::marker::PhantomData;
+
+use crate::layout::{Bits, Layout, Tables, Test};
+
+/// The constants of `delta = if bits & test_mask == test_value { (bits >> shift & mask) + bias } else { 0 }`.
+pub(super) struct Formula {
+    pub(super) shift: [u8; 256],
+    pub(super) mask: [u64; 256],
+    pub(super) bias: [u64; 256],
+    pub(super) test: [Pattern; 256],
+    /// What makes a token a reset or an anchor.
+    pub(super) anchoring: [Pattern; 256],
+    /// Whether the formula, on a token's first 64 bits, is right for every key.
+    pub(super) exact: bool,
+    /// One past the last bit that it reads.
+    pub(super) reach: u8,
+    /// Whether any key has a test.
+    pub(super) tests: bool,
+    /// Whether any key has a bias.
+    pub(super) biases: bool,
+}
+
+/// A test of a token's first 64 bits.
+#[derive(Clone, Copy)]
+pub(super) struct Pattern {
+    pub(super) mask: u64,
+    pub(super) value: u64,
+}
+
+impl Pattern {
+    pub(super) const ALWAYS: Self = Self { mask: 0, value: 0 };
+    pub(super) const NEVER: Self = Self { mask: 0, value: 1 };
+
+    const fn of(test: Test) -> Self {
+        let start = test.bits.start as u32;
+        Self { mask: test.bits.of(u128::MAX).wrapping_shl(start), value: test.equals.wrapping_shl(start) }
+    }
+
+    #[inline(always)]
+    pub(super) const fn matches(self, bits: u64) -> bool {
+        bits & self.mask == self.value
+    }
+}
+
+/// The [`Formula`] of `T`.
+pub(super) struct Rules<T>(PhantomData<T>);
+
+impl<T: Tables> Rules<T> {
+    pub(super) const FORMULA: &'static Formula = &Formula::new(T::LAYOUT);
+}
+
+impl Formula {
+    const fn new(layout: &Layout) -> Self {
+        let mut formula = Self {
+            shift: [0; 256],
+            mask: [0; 256],
+            bias: [0; 256],
+            test: [Pattern::ALWAYS; 256],
+            anchoring: [Pattern::NEVER; 256],
+            exact: true,
+            reach: 8,
+            tests: false,
+            biases: false,
+        };
+        let mut key = 0;
+        while key < 256 {
+            formula.add_delta(layout, key);
+            formula.add_anchoring(layout, key);
+            formula.biases |= formula.bias[key] != 0;
+            key += 1;
+        }
+        formula.exact &= formula.reach <= 64;
+        formula
+    }
+
+    /// A test or a table that reads only the key is worked out here, and costs nothing at run time.
+    const fn add_delta(&mut self, layout: &Layout, key: usize) {
+        let Some(delta) = layout.row_of(key as u8).time else { return };
+        match delta.only_if {
+            Some(test) if test.bits.end > 8 => {
+                (self.test[key], self.tests) = (Pattern::of(test), true);
+                self.read(test.bits);
+            }
+            Some(test) if !test.holds(key as u128) => return,
+            _ => {}
+        }
+        self.bias[key] = delta.bias;
+        match delta.table {
+            Some(_) if delta.field.end > 8 => self.exact = false,
+            Some(table) => self.bias[key] = table[delta.field.of(key as u128) as usize].wrapping_add(delta.bias),
+            None => {
+                (self.shift[key], self.mask[key]) = (delta.field.start, delta.field.of(u128::MAX));
+                self.read(delta.field);
+            }
+        }
+    }
+
+    const fn add_anchoring(&mut self, layout: &Layout, key: usize) {
+        let Some(rule) = layout.anchoring else { return };
+        let kind = layout.row_of(key as u8).kind;
+        if kind == rule.anchor_kind {
+            self.anchoring[key] = Pattern::ALWAYS;
+        } else if kind == rule.reset_kind {
+            self.anchoring[key] = Pattern::of(rule.reset_if);
+            self.read(rule.reset_if.bits);
+        }
+    }
+
+    const fn read(&mut self, bits: Bits) {
+        if bits.end > self.reach {
+            self.reach = bits.end;
+        }
+    }
+}
+
+/// The rules as the spec states them, for one token at a time. `bits` may run on past the token.
+impl Layout {
+    /// What the token adds to the clock.
+    #[inline]
+    pub(crate) fn delta_of(&self, key: u8, bits: u128) -> u64 {
+        let Some(delta) = self.row_of(key).time.filter(|delta| delta.only_if.is_none_or(|test| test.holds(bits)))
+        else {
+            return 0;
+        };
+        let field = delta.field.of(bits);
+        delta.table.map_or(field, |table| table[field as usize]).wrapping_add(delta.bias).wrapping_mul(self.time_scale)
+    }
+
+    #[inline]
+    pub(crate) fn is_anchor(&self, key: u8) -> bool {
+        self.anchoring.is_some_and(|rule| self.row_of(key).kind == rule.anchor_kind)
+    }
+
+    #[inline]
+    pub(crate) fn is_reset(&self, key: u8, bits: u128) -> bool {
+        self.anchoring.is_some_and(|rule| self.row_of(key).kind == rule.reset_kind && rule.reset_if.holds(bits))
+    }
+
+    /// Whether a token can touch 17 bytes, and so wraps round in its record.
+    pub(crate) const fn wraps(&self) -> bool {
+        let mut row = 0;
+        while row < self.rows.len() && self.rows[row].bits < 128 {
+            row += 1;
+        }
+        self.unit == 4 && row < self.rows.len()
+    }
+}

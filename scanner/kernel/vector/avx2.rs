@@ -1,0 +1,91 @@
+//! AVX2, with the bit instructions that every such CPU has.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+use std::ops::ControlFlow;
+
+use super::simd::{Simd, intrinsics};
+use super::tile;
+use crate::kernel::batch::{Batch, Sink, Stamping};
+use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::portable;
+use crate::kernel::walk::{Cursor, Span};
+use crate::layout::Tables;
+
+/// Proof that the CPU has AVX2: only functions that enable it make one.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Avx2(());
+
+impl Backend for Avx2 {
+    const NAME: &'static str = "avx2";
+
+    fn detected() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt")
+    }
+}
+
+impl Avx2 {
+    pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
+    }
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
+    tile::frame::<_, T, ALL>(Avx2(()), span, cursor, sink)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
+    portable::stamp::<T>(batch, out);
+}
+
+impl Simd for Avx2 {
+    const LANES: usize = 32;
+
+    type Array = [u8; 32];
+    type Bytes = __m256i;
+    type Mask = __m256i;
+
+    intrinsics! {
+        fn splat(self, byte: u8) -> __m256i { _mm256_set1_epi8(byte as i8) }
+        fn to_array(self, bytes: __m256i) -> [u8; 32] { transmute::<__m256i, [u8; 32]>(bytes) }
+        fn load(self, array: [u8; 32]) -> __m256i { transmute::<[u8; 32], __m256i>(array) }
+
+        fn rows(self, rows: [&[u8; 16]; 4]) -> __m256i {
+            _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast())
+        }
+        fn even_rows(self, rows: [&[u8; 32]; 4]) -> __m256i {
+            let even = _mm256_set1_epi16(0xFF);
+            let packed = _mm256_packus_epi16(self.and(self.load(*rows[0]), even), self.and(self.load(*rows[1]), even));
+            _mm256_permute4x64_epi64::<0b11_01_10_00>(packed)
+        }
+        fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] { [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)] }
+
+        fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn or(self, a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
+        fn xor(self, a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
+        fn sub(self, a: __m256i, b: __m256i) -> __m256i { _mm256_sub_epi8(a, b) }
+        fn high_nibbles(self, bytes: __m256i) -> __m256i { self.and(_mm256_srli_epi16::<4>(bytes), self.splat(0x0F)) }
+        fn shuffle(self, table: &[u8; 16], nibbles: __m256i) -> __m256i {
+            _mm256_shuffle_epi8(self.rows([table; 4]), nibbles)
+        }
+
+        fn less(self, a: __m256i, b: __m256i) -> __m256i { _mm256_cmpgt_epi8(b, a) }
+        fn has(self, bytes: __m256i, bit: u8) -> __m256i {
+            _mm256_cmpeq_epi8(self.and(bytes, self.splat(bit)), self.splat(bit))
+        }
+        fn both(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn select(self, mask: __m256i, yes: __m256i, no: __m256i) -> __m256i { _mm256_blendv_epi8(no, yes, mask) }
+        // The rounded average halves `bits`, which is still even, and sets the top bit where the mask is all ones.
+        fn note(self, bits: __m256i, mask: __m256i, _: usize) -> __m256i { _mm256_avg_epu8(bits, mask) }
+        fn first_difference(self, a: __m256i, b: __m256i) -> usize {
+            _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)).trailing_ones() as usize
+        }
+
+        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+    }
+}

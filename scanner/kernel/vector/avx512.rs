@@ -1,0 +1,153 @@
+//! AVX-512 with VBMI and VBMI2: Ice Lake, Zen 4 and later.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+use std::ops::ControlFlow;
+
+use super::lookup::Lookup;
+use super::simd::{Simd, Starts, intrinsics};
+use super::{Avx2, avx512_stamp, tile};
+use crate::kernel::batch::{Batch, Sink, Stamping};
+use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::walk::{Cursor, Span};
+use crate::layout::Tables;
+
+/// Proof that the CPU has AVX-512: only functions that enable it make one.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Avx512(());
+
+impl Backend for Avx512 {
+    const NAME: &'static str = "avx512";
+
+    fn detected() -> bool {
+        Avx2::detected()
+            && is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vbmi2")
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
+    tile::frame::<_, T, ALL>(Avx512(()), span, cursor, sink)
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
+    avx512_stamp::stamp::<T>(Avx512(()), batch, out);
+}
+
+/// `i * stride` in lane `i`.
+const fn multiples(stride: u8) -> [u8; 64] {
+    let mut lanes = [0; 64];
+    let mut lane = 0;
+    while lane < lanes.len() {
+        lanes[lane] = lane as u8 * stride;
+        lane += 1;
+    }
+    lanes
+}
+
+impl Avx512 {
+    pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
+    }
+
+    /// `entries[key]`, where the entries repeat after `period`.
+    #[inline(always)]
+    pub(super) fn permute(self, entries: &[u8; 256], period: usize, keys: __m512i) -> __m512i {
+        let quarters = entries.as_chunks().0;
+        let [a, b, c, d] =
+            [self.load(quarters[0]), self.load(quarters[1]), self.load(quarters[2]), self.load(quarters[3])];
+        // SAFETY: `self` proves that the CPU has these instructions.
+        unsafe {
+            match period {
+                64 => _mm512_permutexvar_epi8(keys, a),
+                128 => _mm512_permutex2var_epi8(a, keys, b),
+                _ => self.select(
+                    _mm512_movepi8_mask(keys),
+                    _mm512_permutex2var_epi8(c, keys, d),
+                    _mm512_permutex2var_epi8(a, keys, b),
+                ),
+            }
+        }
+    }
+}
+
+impl Simd for Avx512 {
+    const LANES: usize = 64;
+
+    type Array = [u8; 64];
+    type Bytes = __m512i;
+    type Mask = __mmask64;
+
+    intrinsics! {
+        fn splat(self, byte: u8) -> __m512i { _mm512_set1_epi8(byte as i8) }
+        fn to_array(self, bytes: __m512i) -> [u8; 64] { transmute::<__m512i, [u8; 64]>(bytes) }
+        fn load(self, array: [u8; 64]) -> __m512i { transmute::<[u8; 64], __m512i>(array) }
+
+        fn rows(self, rows: [&[u8; 16]; 4]) -> __m512i {
+            let low = _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast());
+            let high = _mm256_loadu2_m128i(rows[3].as_ptr().cast(), rows[2].as_ptr().cast());
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        }
+        fn even_rows(self, rows: [&[u8; 32]; 4]) -> __m512i {
+            let [a, b, c, d] = transmute::<[[u8; 32]; 4], [__m256i; 4]>([*rows[0], *rows[1], *rows[2], *rows[3]]);
+            let low = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(a), b);
+            let high = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(c), d);
+            _mm512_permutex2var_epi8(low, self.load(const { multiples(2) }), high)
+        }
+        fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] { [_mm512_unpacklo_epi8(a, b), _mm512_unpackhi_epi8(a, b)] }
+
+        fn and(self, a: __m512i, b: __m512i) -> __m512i { _mm512_and_si512(a, b) }
+        fn or(self, a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
+        fn xor(self, a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
+        fn sub(self, a: __m512i, b: __m512i) -> __m512i { _mm512_sub_epi8(a, b) }
+        fn high_nibbles(self, bytes: __m512i) -> __m512i { self.and(_mm512_srli_epi16::<4>(bytes), self.splat(0x0F)) }
+        fn shuffle(self, table: &[u8; 16], nibbles: __m512i) -> __m512i {
+            _mm512_shuffle_epi8(self.rows([table; 4]), nibbles)
+        }
+
+        fn less(self, a: __m512i, b: __m512i) -> __mmask64 { _mm512_cmplt_epi8_mask(a, b) }
+        fn has(self, bytes: __m512i, bit: u8) -> __mmask64 { _mm512_test_epi8_mask(bytes, self.splat(bit)) }
+        fn both(self, a: __mmask64, b: __mmask64) -> __mmask64 { _kand_mask64(a, b) }
+        fn select(self, mask: __mmask64, yes: __m512i, no: __m512i) -> __m512i { _mm512_mask_blend_epi8(mask, no, yes) }
+        fn note(self, bits: __m512i, mask: __mmask64, index: usize) -> __m512i {
+            _mm512_mask_add_epi8(bits, mask, bits, self.splat(1 << index))
+        }
+        fn first_difference(self, a: __m512i, b: __m512i) -> usize {
+            _mm512_cmpneq_epi8_mask(a, b).trailing_zeros() as usize
+        }
+
+        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+
+        fn lookup_across(self, table: &Lookup, before: __m512i, after: __m512i) -> __m512i {
+            // Each nibble stays where it is, which takes one instruction and gives the key with its nibbles swapped.
+            self.permute(&table.whole.swapped, 256, _mm512_ternarylogic_epi32::<0xE4>(before, after, self.splat(0xF0)))
+        }
+
+        fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+            let offsets = _mm512_maskz_compress_epi8(bits, self.load(multiples(stride as u8)));
+            let (first, count) = (_mm512_set1_epi16(first as i16), bits.count_ones() as usize);
+            let low = _mm512_add_epi16(first, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
+            starts.extend(transmute::<__m512i, [u16; 32]>(low), count);
+            if count > 32 {
+                let high = _mm512_add_epi16(first, _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64::<1>(offsets)));
+                starts.extend(transmute::<__m512i, [u16; 32]>(high), count - 32);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn lookup(self, table: &Lookup, keys: __m512i) -> __m512i {
+        self.permute(&table.whole.entries, table.whole.period, keys)
+    }
+
+    #[inline(always)]
+    fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+        self.list_dense(starts, bits, first, stride);
+    }
+}

@@ -1,0 +1,77 @@
+//! NEON, on little-endian AArch64.
+
+use std::arch::aarch64::*;
+use std::mem::transmute;
+use std::ops::ControlFlow;
+
+use super::simd::{Simd, intrinsics};
+use super::tile;
+use crate::kernel::batch::Sink;
+use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::portable;
+use crate::kernel::walk::{Cursor, Span};
+use crate::layout::Tables;
+
+/// Proof that the CPU has NEON: only a function that enables it makes one.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Neon(());
+
+impl Backend for Neon {
+    const NAME: &'static str = "neon";
+
+    fn detected() -> bool {
+        std::arch::is_aarch64_feature_detected!("neon")
+    }
+}
+
+impl Neon {
+    pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], portable::stamp::<T>)
+    }
+}
+
+#[target_feature(enable = "neon")]
+fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
+    tile::frame::<_, T, ALL>(Neon(()), span, cursor, sink)
+}
+
+impl Simd for Neon {
+    const LANES: usize = 16;
+
+    type Array = [u8; 16];
+    type Bytes = uint8x16_t;
+    type Mask = uint8x16_t;
+
+    intrinsics! {
+        fn splat(self, byte: u8) -> uint8x16_t { vdupq_n_u8(byte) }
+        fn to_array(self, bytes: uint8x16_t) -> [u8; 16] { transmute::<uint8x16_t, [u8; 16]>(bytes) }
+        fn load(self, array: [u8; 16]) -> uint8x16_t { transmute::<[u8; 16], uint8x16_t>(array) }
+
+        fn rows(self, rows: [&[u8; 16]; 4]) -> uint8x16_t { vld1q_u8(rows[0].as_ptr()) }
+        fn even_rows(self, rows: [&[u8; 32]; 4]) -> uint8x16_t { vld2q_u8(rows[0].as_ptr()).0 }
+        fn zip(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] { [vzip1q_u8(a, b), vzip2q_u8(a, b)] }
+
+        fn and(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
+        fn or(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vorrq_u8(a, b) }
+        fn xor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { veorq_u8(a, b) }
+        fn sub(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vsubq_u8(a, b) }
+        fn high_nibbles(self, bytes: uint8x16_t) -> uint8x16_t { vshrq_n_u8::<4>(bytes) }
+        fn shuffle(self, table: &[u8; 16], nibbles: uint8x16_t) -> uint8x16_t { vqtbl1q_u8(self.load(*table), nibbles) }
+
+        fn less(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vcltq_u8(a, b) }
+        fn has(self, bytes: uint8x16_t, bit: u8) -> uint8x16_t { vtstq_u8(bytes, self.splat(bit)) }
+        fn both(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
+        fn select(self, mask: uint8x16_t, yes: uint8x16_t, no: uint8x16_t) -> uint8x16_t { vbslq_u8(mask, yes, no) }
+        // Shifts `bits` right, under the mask's top bit.
+        fn note(self, bits: uint8x16_t, mask: uint8x16_t, _: usize) -> uint8x16_t { vsriq_n_u8::<1>(mask, bits) }
+        fn first_difference(self, a: uint8x16_t, b: uint8x16_t) -> usize {
+            // Narrowing leaves a nibble of each lane.
+            let equal = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vceqq_u8(a, b)));
+            vget_lane_u64::<0>(vreinterpret_u64_u8(equal)).trailing_ones() as usize / 4
+        }
+
+        fn prefetch(self, address: *const u8) {
+            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        }
+    }
+}

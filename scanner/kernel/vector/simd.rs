@@ -1,0 +1,161 @@
+//! The operations that an instruction set supplies, and what is built from them alone.
+
+use super::lookup::Lookup;
+use crate::kernel::batch::{Batch, List};
+
+/// Room for a batch of starts.
+pub(super) type Starts = List<u16, { Batch::CAPACITY }>;
+
+/// Vectors of bytes. A value of the implementing type proves that the CPU has the instructions.
+///
+/// Everything here is inlined into a function that enables those instructions. Closures are not, so there are none.
+pub(super) trait Simd: Copy {
+    /// The bytes in a vector: a multiple of 16, and at most 64.
+    const LANES: usize;
+
+    /// `[u8; LANES]`.
+    type Array: Copy + AsRef<[u8]> + AsMut<[u8]>;
+    type Bytes: Copy;
+    /// A truth value for each lane.
+    type Mask: Copy;
+
+    fn splat(self, byte: u8) -> Self::Bytes;
+    fn to_array(self, bytes: Self::Bytes) -> Self::Array;
+    fn load(self, array: Self::Array) -> Self::Bytes;
+
+    /// Fills each 16 lanes from a row of its own. The first `LANES / 16` rows count.
+    fn rows(self, rows: [&[u8; 16]; 4]) -> Self::Bytes;
+    /// As `rows`, from the even bytes.
+    fn even_rows(self, rows: [&[u8; 32]; 4]) -> Self::Bytes;
+    /// Within each 16 lanes, interleaves the low halves of `a` and `b`, and their high halves.
+    fn zip(self, a: Self::Bytes, b: Self::Bytes) -> [Self::Bytes; 2];
+
+    fn and(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    fn or(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    fn xor(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    fn sub(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    fn high_nibbles(self, bytes: Self::Bytes) -> Self::Bytes;
+    /// `table[nibble]`, for nibbles below 16.
+    fn shuffle(self, table: &[u8; 16], nibbles: Self::Bytes) -> Self::Bytes;
+
+    /// `a < b`, for values below 128.
+    fn less(self, a: Self::Bytes, b: Self::Bytes) -> Self::Mask;
+    /// The lanes in which the one bit that `bit` has is set.
+    fn has(self, bytes: Self::Bytes, bit: u8) -> Self::Mask;
+    fn both(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn select(self, mask: Self::Mask, yes: Self::Bytes, no: Self::Bytes) -> Self::Bytes;
+    /// Notes `mask` in bit `index` of `bits`. That is complete after indices 0 to 7, in turn, starting from zero.
+    fn note(self, bits: Self::Bytes, mask: Self::Mask, index: usize) -> Self::Bytes;
+    /// The first lane in which `a` and `b` differ, or at least `LANES` if none does.
+    fn first_difference(self, a: Self::Bytes, b: Self::Bytes) -> usize;
+
+    /// Asks for a cache line, which need not be mapped.
+    fn prefetch(self, address: *const u8);
+
+    /// The entry for the key in each lane.
+    #[inline(always)]
+    fn lookup(self, table: &Lookup, keys: Self::Bytes) -> Self::Bytes {
+        self.lookup_nibbles(table, self.and(keys, self.splat(0x0F)), self.high_nibbles(keys))
+    }
+
+    /// The entry for the key that starts in the middle of `before` and ends in the middle of `after`.
+    #[inline(always)]
+    fn lookup_across(self, table: &Lookup, before: Self::Bytes, after: Self::Bytes) -> Self::Bytes {
+        self.lookup_nibbles(table, self.high_nibbles(before), self.and(after, self.splat(0x0F)))
+    }
+
+    #[inline(always)]
+    fn lookup_nibbles(self, table: &Lookup, low: Self::Bytes, high: Self::Bytes) -> Self::Bytes {
+        let mut entries = self.shuffle(&table.base, low);
+        for term in &table.terms[..table.term_count] {
+            entries = self.xor(entries, self.and(self.shuffle(&term.low, low), self.shuffle(&term.high, high)));
+        }
+        entries
+    }
+
+    /// Appends `first + stride * i` for each set bit `i`, where many are set. `starts` has room for 64.
+    #[inline(always)]
+    fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+        for (index, byte) in (0..).zip(bits.to_le_bytes()) {
+            let mut eight = SET_BITS[usize::from(byte)];
+            for start in &mut eight {
+                *start = first.wrapping_add((8 * index + *start) * stride);
+            }
+            starts.extend(eight, byte.count_ones() as usize);
+        }
+    }
+
+    /// As `list_dense`, where few bits are set.
+    #[inline(always)]
+    fn list_sparse(self, starts: &mut Starts, mut bits: u64, first: u16, stride: u16) {
+        loop {
+            let (mut four, count) = ([0; 4], bits.count_ones());
+            for start in &mut four {
+                *start = first.wrapping_add(bits.trailing_zeros() as u16 * stride);
+                bits &= bits.wrapping_sub(1);
+            }
+            starts.extend(four, count as usize);
+            if bits == 0 {
+                return;
+            }
+        }
+    }
+
+    /// Transposes the 16×16 bytes that each 16 lanes of `rows` hold.
+    #[inline(always)]
+    fn transpose(self, rows: [Self::Bytes; 16]) -> [Self::Bytes; 16] {
+        self.riffle(self.riffle(self.riffle(self.riffle(rows))))
+    }
+
+    /// Rotates each byte's 8-bit index, row and then column, left by one.
+    #[inline(always)]
+    fn riffle(self, rows: [Self::Bytes; 16]) -> [Self::Bytes; 16] {
+        let mut riffled = rows;
+        for row in 0..8 {
+            [riffled[2 * row], riffled[2 * row + 1]] = self.zip(rows[row], rows[row + 8]);
+        }
+        riffled
+    }
+
+    /// Moves each byte up one lane, and puts `first` in the lowest.
+    #[inline(always)]
+    fn shift_lanes(self, bytes: Self::Bytes, first: u8) -> Self::Bytes {
+        let from = self.to_array(bytes);
+        let mut to = self.to_array(self.splat(first));
+        to.as_mut()[1..].copy_from_slice(&from.as_ref()[..Self::LANES - 1]);
+        self.load(to)
+    }
+
+    #[inline(always)]
+    fn is_zero(self, bytes: Self::Bytes) -> bool {
+        self.first_difference(bytes, self.splat(0)) >= Self::LANES
+    }
+}
+
+/// The indices of each byte's set bits.
+static SET_BITS: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        let (mut left, mut count) = (byte, 0);
+        while left != 0 {
+            table[byte][count] = left.trailing_zeros() as u16;
+            (left, count) = (left & (left - 1), count + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Defines methods of [`Simd`] that consist of intrinsics on registers and on whole references.
+macro_rules! intrinsics {
+    ($(fn $name:ident($self:ident $(, $argument:tt: $type:ty)*) $(-> $result:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        fn $name($self $(, $argument: $type)*) $(-> $result)? {
+            // SAFETY: `self` proves that the CPU has these instructions. Loads read no more than a reference covers,
+            // and transmutes are between vectors and integer arrays.
+            unsafe { $body }
+        }
+    )*};
+}
+pub(super) use intrinsics;

@@ -1,0 +1,72 @@
+//! Scalar framing, one token after another.
+
+use std::ops::ControlFlow;
+
+use super::batch::{Batch, List, Sink};
+use super::steps::{MARK, OPEN, Steps, UNIT};
+use crate::layout::Tables;
+use crate::record::Place;
+
+/// Where the next token starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Cursor {
+    /// In nibbles.
+    pub(crate) at: usize,
+    /// A continuation may stand there instead.
+    pub(crate) open: bool,
+}
+
+/// Bytes to frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// That of the first byte.
+    pub(crate) place: Place,
+}
+
+impl Span<'_> {
+    /// The most bytes that one call frames, so that a start fits 16 bits.
+    pub(crate) const LIMIT: usize = 1 << 15;
+
+    /// Gives `starts` to `sink`. If that breaks, so does this, with a cursor at the first token it left.
+    #[inline(always)]
+    pub(super) fn deliver(self, starts: &[u16], sink: Sink) -> ControlFlow<Cursor> {
+        if starts.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        // What is reported is not padding, so it makes no difference whether a continuation could have stood there.
+        sink(Batch::new(self.bytes, starts, self.place))
+            .map_break(|left| Cursor { at: starts[left].into(), open: false })
+    }
+}
+
+/// Frames the tokens that start before nibble `stop` and end by nibble `end`. A window must fit at each start.
+pub(super) fn walk<T: Tables, const ALL: bool>(
+    span: Span,
+    Cursor { mut at, mut open }: Cursor,
+    stop: usize,
+    end: usize,
+    sink: Sink,
+) -> ControlFlow<Cursor, Cursor> {
+    let nibbles = Steps::<T, ALL>::NIBBLES;
+    let mut starts = List::<u16, { Batch::CAPACITY }>::new();
+    while at < stop {
+        let pair = u16::from_le_bytes([span.bytes[at / 2], span.bytes[at / 2 + 1]]);
+        let key = if nibbles == 1 { pair >> (at % 2 * 4) } else { pair } as u8;
+        let steps =
+            if Steps::<T, ALL>::CONTINUES && open { &Steps::<T, ALL>::OPENED } else { &Steps::<T, ALL>::CLOSED };
+        let step = steps[usize::from(key)];
+        let next = at + usize::from(step / UNIT + 1) * nibbles;
+        if next > end {
+            break;
+        }
+        starts.extend([at as u16], usize::from(step & MARK));
+        (at, open) = (next, step & OPEN != 0);
+        if starts.len() == Batch::CAPACITY {
+            span.deliver(&starts, sink)?;
+            starts.clear();
+        }
+    }
+    span.deliver(&starts, sink)?;
+    ControlFlow::Continue(Cursor { at, open })
+}

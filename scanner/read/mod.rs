@@ -1,0 +1,96 @@
+//! Runs a scanner or a decoder over a whole reader.
+
+#[cfg(feature = "threads")]
+mod parts;
+#[cfg(feature = "threads")]
+mod threads;
+#[cfg(feature = "threads")]
+mod turns;
+
+use std::io::{self, ErrorKind, Read};
+
+use crate::{Capture, Decoder, End, Scanner, Token};
+
+/// The most bytes asked of the reader at once. They should still be in the cache when they are framed.
+const READ: usize = 1 << 17;
+/// A stream is spread over threads once it has proved this long.
+#[cfg(feature = "threads")]
+const WORTH_THREADS: usize = 1 << 18;
+
+/// One `read`, so that what a slow pipe has sent is not kept waiting. It gives nothing at the end.
+fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    loop {
+        match stream.read(buffer) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return result.map(|len| &buffer[..len]),
+        }
+    }
+}
+
+/// `$piece` is the bytes that make one batch.
+macro_rules! read_methods {
+    ($reader:ty, $record:ty, $piece:expr) => {
+        impl $reader {
+            /// Reads `stream` to its end, and hands what it holds to `sink` in batches, in stream order.
+            ///
+            /// With the `threads` feature the work is spread over the current rayon pool. Only the sizes of the batches
+            /// depend on the number of threads. `sink` must not itself wait for work on that pool.
+            ///
+            /// # Errors
+            ///
+            /// The first error of `sink`, or of `stream` once everything before it has been handed over.
+            pub fn read<E: From<io::Error> + Send>(
+                self,
+                stream: impl Read + Send,
+                mut sink: impl FnMut(&[$record]) -> Result<(), E> + Send,
+            ) -> Result<End, E> {
+                self.read_map(stream, |_, (): &mut ()| {}, |batch, ()| sink(batch))
+            }
+
+            /// As [`read`](Self::read), but each batch first goes to `map`, on several threads at once.
+            ///
+            /// `map` leaves its result in a scratch value, which `sink` then gets with the batch. A thread keeps its
+            /// scratch value from one batch to the next, so a buffer in it is allocated once; clear it in either closure.
+            ///
+            /// # Errors
+            ///
+            /// As for [`read`](Self::read).
+            pub fn read_map<S: Default, E: From<io::Error> + Send>(
+                mut self,
+                mut stream: impl Read + Send,
+                map: impl Fn(&[$record], &mut S) + Sync,
+                mut sink: impl FnMut(&[$record], &mut S) -> Result<(), E> + Send,
+            ) -> Result<End, E> {
+                let (mut buffer, mut batch, mut scratch) = (vec![0; READ], Vec::new(), S::default());
+                #[cfg(feature = "threads")]
+                let mut total = 0;
+                let ending = loop {
+                    let chunk = match read_some(&mut stream, &mut buffer) {
+                        Ok(chunk) if !chunk.is_empty() => chunk,
+                        ending => break ending.map(drop),
+                    };
+                    for piece in chunk.chunks($piece) {
+                        self.feed(piece, &mut batch);
+                        map(&batch, &mut scratch);
+                        sink(&batch, &mut scratch)?;
+                        batch.clear();
+                    }
+                    #[cfg(feature = "threads")]
+                    {
+                        total = WORTH_THREADS.min(total + chunk.len());
+                        if total == WORTH_THREADS && rayon::current_num_threads() > 1 {
+                            return threads::read(self, stream, map, sink);
+                        }
+                    }
+                };
+                let end = self.finish(&mut batch);
+                map(&batch, &mut scratch);
+                sink(&batch, &mut scratch)?;
+                Ok(ending.map(|()| end)?)
+            }
+        }
+    };
+}
+
+read_methods!(Scanner, Capture, READ);
+read_methods!(Decoder, Token, 1 << 14);

@@ -1,0 +1,56 @@
+//! State that threads take in turn, in the order of their tickets.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// About the time that one part of a stream takes. Going to sleep and being woken takes as long.
+const SPIN: Duration = Duration::from_micros(100);
+/// In place of the next ticket: nobody gets another turn.
+const CANCELLED: u64 = u64::MAX;
+
+pub(super) struct Turns<T> {
+    next: AtomicU64,
+    state: Mutex<T>,
+    /// Sleepers wait on a lock of their own, so that cancelling never waits for a turn to end.
+    sleep: (Mutex<()>, Condvar),
+}
+
+impl<T> Turns<T> {
+    pub(super) fn new(state: T) -> Self {
+        Self { next: AtomicU64::new(0), state: Mutex::new(state), sleep: Default::default() }
+    }
+
+    /// Runs `work` once every lower ticket has had its turn, unless the turns are cancelled first.
+    pub(super) fn take<R>(&self, ticket: u64, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let early = || self.next.load(Ordering::Acquire) < ticket;
+        let since = Instant::now();
+        while early() && since.elapsed() < SPIN {
+            std::thread::yield_now();
+        }
+        if early() {
+            drop(self.sleep.1.wait_while(self.sleep.0.lock().ok()?, |()| early()));
+        }
+        if self.next.load(Ordering::Acquire) == CANCELLED {
+            return None;
+        }
+        let result = work(&mut *self.state.lock().ok()?);
+        self.pass_to(ticket + 1);
+        Some(result)
+    }
+
+    pub(super) fn cancel(&self) {
+        self.pass_to(CANCELLED);
+    }
+
+    pub(super) fn into_inner(self) -> T {
+        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pass_to(&self, ticket: u64) {
+        self.next.fetch_max(ticket, Ordering::AcqRel);
+        // A sleeper holds this lock from its last look at `next` until it sleeps.
+        drop(self.sleep.0.lock());
+        self.sleep.1.notify_all();
+    }
+}
