@@ -1,0 +1,64 @@
+//! The benchmarks' inputs, and the reference programs that they are timed beside.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sqtt::{Arch, Header};
+
+/// A valid `.att` file of about 8 MiB.
+pub struct Workload {
+    pub arch: Arch,
+    /// `busy`, a long kernel with instruction tracing on, or `control`, many short dispatches.
+    pub mix: &'static str,
+    pub path: PathBuf,
+    /// It was made from real traces, and the reference programs know its generation.
+    pub real: bool,
+}
+
+impl Workload {
+    /// The file without its software header.
+    pub fn tokens(&self) -> Vec<u8> {
+        let mut bytes = std::fs::read(&self.path).expect("the workload was just made");
+        bytes.split_off(Header::detect(&bytes).expect("a workload has a header").first_token())
+    }
+}
+
+/// The reference programs, built from the folder of real traces beside the checkout.
+pub struct Reference {
+    /// Holds `targets.tsv`.
+    pub source: PathBuf,
+    /// Holds `sqtt-ref` and `libsqttref.so`.
+    pub built: PathBuf,
+}
+
+/// A busy and a control workload for each generation. Without the reference it says so, and they are synthetic.
+pub fn prepare() -> (Vec<Workload>, Option<Reference>) {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let checkout = package.ancestors().find(|folder| folder.join("specs").is_dir()).unwrap_or(package);
+    let (source, scratch) = (checkout.join("../shared/reference"), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let reference = source.is_dir().then(|| Reference { source, built: scratch.join("reference") });
+    match &reference {
+        Some(reference) => reference.build(),
+        None => println!("No reference programs or real traces beside the checkout: the workloads are synthetic.\n"),
+    }
+    let mut workloads = Vec::new();
+    for (&arch, mix) in Arch::all().iter().flat_map(|arch| [(arch, "busy"), (arch, "control")]) {
+        let name = format!("{arch}-{mix}.att");
+        let real = reference.as_ref().map(|reference| reference.built.join(&name)).filter(|path| path.is_file());
+        workloads.extend(real.map(|path| Workload { arch, mix, path, real: true }));
+    }
+    (workloads, reference)
+}
+
+impl Reference {
+    fn build(&self) {
+        let done = self.built.join("done");
+        if !done.exists() {
+            for script in ["build", "make-workloads"] {
+                let status = Command::new(self.source.join(script)).arg(&self.built).status();
+                assert!(status.is_ok_and(|status| status.success()), "{script} failed; it needs g++ and python3");
+            }
+            std::fs::write(done, "").expect("the scratch folder is writable");
+        }
+    }
+}
