@@ -8,6 +8,7 @@ extern crate self as sqtt;
 mod anchors;
 mod arch;
 mod capture_clock;
+mod census;
 pub mod container;
 mod cut;
 mod decoder;
@@ -36,6 +37,7 @@ mod wave;
 
 pub use arch::{Arch, UnknownArch};
 pub use capture_clock::{CaptureClock, CaptureNumbers};
+pub use census::Census;
 pub use cut::{Cut, CutError, Cutter};
 pub use decoder::Decoder;
 pub use dispatch::{Dispatch, Dispatches};

@@ -1,17 +1,17 @@
 //! The commands that describe the program itself.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory};
 use sqtt::Kernel;
 
+use crate::report::print;
 use crate::{Command, output_file};
 
 pub fn kernels() -> Result<()> {
     let lines: String = Kernel::available().iter().map(|kernel| format!("{kernel}\n")).collect();
-    print(lines.as_bytes())
+    print(lines)
 }
 
 #[derive(Args)]
@@ -55,9 +55,4 @@ impl Man {
         }
         Ok(())
     }
-}
-
-fn print(text: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(text).and_then(|()| stdout.flush()).context("cannot write to standard output")
 }

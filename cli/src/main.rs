@@ -3,11 +3,13 @@
 mod about;
 #[allow(dead_code)]
 mod input;
+mod list;
 mod output_file;
 mod paths;
 mod progress;
 #[allow(dead_code)]
 mod report;
+mod text;
 
 use std::process::ExitCode;
 
@@ -18,6 +20,18 @@ use clap::Parser;
 #[command(name = "sqtt", version, max_term_width = 100)]
 #[command(after_help = "Exit status: 0 for success, 1 for an unreadable, damaged or wrong input, 2 for wrong usage.")]
 enum Command {
+    /// Show each stream's size, header, token mix and health
+    Info(list::ListArgs),
+    /// List the kernel launches
+    Dispatches(list::ListArgs),
+    /// List the waves, with where and when they ran
+    Waves(list::ListArgs),
+    /// List flushes, code-object loads, stalls, losses, context switches and values from shaders
+    Events(list::ListArgs),
+    /// List the rare tokens: register writes and events
+    Scan(list::ListArgs),
+    /// List every token, with its time and fields
+    Tokens(list::TokensArgs),
     /// List the kernels that this CPU can run, best first
     Kernels,
     /// Print a completion script for a shell
@@ -28,6 +42,12 @@ enum Command {
 
 fn main() -> ExitCode {
     report::exit_status(match Command::parse() {
+        Command::Info(command) => command.run(&list::Info),
+        Command::Dispatches(command) => command.run(&list::Dispatches),
+        Command::Waves(command) => command.run(&list::Waves),
+        Command::Events(command) => command.run(&list::Events),
+        Command::Scan(command) => command.run(&list::Scan),
+        Command::Tokens(command) => command.run(),
         Command::Kernels => about::kernels(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),

@@ -1,13 +1,28 @@
-//! Messages on standard error, and the exit status that they add up to.
+//! Results on standard output, messages on standard error, and the exit status that they add up to.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Context;
 
 use crate::progress;
 
 static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Whether standard output is a terminal.
+pub static TO_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+
+/// Writes whole lines to standard output, at once.
+pub fn print(lines: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let write = || {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(lines.as_ref()).and_then(|()| stdout.flush())
+    };
+    if *TO_TERMINAL { progress::suspend(write) } else { write() }.context("cannot write to standard output")
+}
 
 /// Reports a bad input. The run goes on, and ends with status 1.
 pub fn error(message: impl Display) {

@@ -1,0 +1,149 @@
+//! `sqtt info`.
+
+use std::fmt;
+
+use sqtt::container::Stream;
+use sqtt::{Census, End, Health};
+
+use super::rows::{Column, Format, Sheet};
+use super::{Lister, Page, Stop, fields};
+use crate::text::{bar, counted, grouped, times};
+
+pub struct Info;
+
+impl Lister for Info {
+    const READ_AHEAD: u64 = 1 << 24;
+    const NOTHING: &str = "";
+
+    fn columns(format: Format) -> &'static [Column] {
+        const ALL: &[Column; 14] = &Column::named([
+            "arch",
+            "bytes",
+            "tokens",
+            "captures",
+            "last_time",
+            "engine",
+            "losses",
+            "stalls",
+            "stalled_cycles",
+            "unknown_tokens",
+            "cut_off",
+            "damaged",
+            "header",
+            "kinds",
+        ]);
+        match format {
+            Format::Table => &[],
+            Format::Csv => &ALL[..12],
+            Format::Jsonl => ALL,
+        }
+    }
+
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
+        let mut census = Census::new();
+        let count = |tokens: &_, part: &mut Census| part.push(tokens);
+        let (end, health) = page.read(page.input.decoder(page.stream), count, |_, _, part| {
+            census.append(part);
+            Ok(())
+        })?;
+        let findings = Findings { stream: page.stream, census, end, health };
+        let mut text = Vec::new();
+        match sheet.format() {
+            Format::Table => text = findings.to_string().into(),
+            Format::Csv | Format::Jsonl => findings.write_row(sheet, &mut text),
+        }
+        page.print(&mut text)
+    }
+}
+
+struct Findings<'a> {
+    stream: &'a Stream,
+    census: Census,
+    end: End,
+    health: Health,
+}
+
+impl Findings<'_> {
+    fn write_row(&self, sheet: &Sheet, text: &mut Vec<u8>) {
+        let Self { stream, census, end, health } = self;
+        let row = sheet.row(text).word(stream.arch().name()).number(end.bytes());
+        let row = row.number(census.tokens()).number(census.captures()).number(census.last_time().unwrap_or(0));
+        let row = row.number(stream.engine().map(u64::from)).number(health.losses());
+        let row = row.number(health.stalls()).number(health.stalled_cycles()).number(health.unknown_tokens());
+        let row = row.flag(end.cut_off().is_some()).flag(health.damage().is_some());
+        if sheet.format() == Format::Csv {
+            return row.end();
+        }
+        let row = row.cell(false, |text| match stream.header() {
+            Some(header) => fields::write_json(text, header.fields()),
+            None => text.extend_from_slice(b"null"),
+        });
+        let kinds = census.by_kind().into_iter().map(|(kind, count)| (kind.name(), count));
+        row.cell(false, |text| fields::write_counts(text, kinds)).end();
+    }
+
+    /// What speaks for or against trusting the stream, a line each.
+    fn remarks(&self) -> Vec<String> {
+        let health = &self.health;
+        let mut remarks = Vec::from_iter(health.damage().map(|damage| damage.to_string()));
+        if health.unknown_tokens() > 0 {
+            remarks.push(counted(health.unknown_tokens(), "unknown token"));
+        }
+        if let Some(first) = health.first_losses().first() {
+            let (times, cycle) = (times(health.losses()), grouped(first.time().unwrap_or(0)));
+            remarks.push(format!("lost data {times}, first at byte {}, cycle {cycle}", first.bit_offset() / 8));
+        }
+        if health.stalls() > 0 {
+            let (times, cycles) = (times(health.stalls()), counted(health.stalled_cycles(), "cycle"));
+            remarks.push(format!("tracing stalled the GPU {times}, for {cycles}"));
+        }
+        if remarks.is_empty() {
+            remarks.push("good: no lost data, stalls or unknown tokens".into());
+        }
+        if let Some(bit_offset) = self.end.cut_off() {
+            remarks.push(format!("the last token, at byte {}, is cut off, which is normal", bit_offset / 8));
+        }
+        remarks
+    }
+
+    fn header(&self) -> Vec<String> {
+        let Some(header) = self.stream.header() else { return vec!["none".into()] };
+        let mut fields = Vec::new();
+        fields::write_plain(&mut fields, header.fields());
+        textwrap::wrap(&String::from_utf8_lossy(&fields), 86).into_iter().map(Into::into).collect()
+    }
+
+    fn mix(&self) -> Vec<String> {
+        let (kinds, total) = (self.census.by_kind(), self.census.tokens());
+        let name_width = kinds.iter().map(|(kind, _)| kind.name().len()).max().unwrap_or(0);
+        let count_width = grouped(total).len();
+        let line = |&(kind, count): &(sqtt::Kind, u64)| {
+            let share = count as f64 / total as f64;
+            format!("{kind:name_width$}  {:>count_width$}  {:5.1}%  {}", grouped(count), 100.0 * share, bar(share, 40))
+        };
+        kinds.iter().map(line).collect()
+    }
+}
+
+impl fmt::Display for Findings<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { stream, census, end, .. } = self;
+        let sections = [
+            ("arch", vec![stream.arch().to_string()]),
+            ("engine", Vec::from_iter(stream.engine().map(|engine| engine.to_string()))),
+            ("bytes", vec![end.bytes().to_string()]),
+            ("tokens", vec![census.tokens().to_string()]),
+            ("captures", vec![census.captures().to_string()]),
+            ("last_time", vec![census.last_time().unwrap_or(0).to_string()]),
+            ("health", self.remarks()),
+            ("header", self.header()),
+            ("mix", self.mix()),
+        ];
+        for (mut label, lines) in sections {
+            for line in lines {
+                writeln!(f, "  {:9}  {line}", std::mem::take(&mut label))?;
+            }
+        }
+        Ok(())
+    }
+}

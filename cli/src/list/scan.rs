@@ -1,0 +1,21 @@
+//! `sqtt scan`.
+
+use super::rows::{Column, Format, Sheet};
+use super::{Lister, Page, Stop};
+
+pub struct Scan;
+
+impl Lister for Scan {
+    const READ_AHEAD: u64 = 1 << 19;
+    const NOTHING: &str = "no rare tokens";
+
+    fn columns(_: Format) -> &'static [Column] {
+        const { &[Column::right("bit_offset", 11), Column::left("kind", 12), Column::left("raw", 0)] }
+    }
+
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
+        page.print_records(page.input.scanner(page.stream), |capture, text| {
+            sheet.row(text).number(capture.bit_offset()).word(capture.kind().name()).hex(capture.raw()).end();
+        })
+    }
+}

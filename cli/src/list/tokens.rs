@@ -1,0 +1,97 @@
+//! `sqtt tokens`.
+
+use std::collections::BTreeSet;
+use std::ops::{Bound, RangeBounds};
+
+use anyhow::Result;
+use clap::Args;
+use sqtt::{Arch, Kind};
+
+use super::rows::{Column, Format, Sheet};
+use super::{ListArgs, Lister, Page, Stop, fields};
+
+type Times = (Bound<u64>, Bound<u64>);
+
+#[derive(Args)]
+pub struct TokensArgs {
+    #[command(flatten)]
+    list: ListArgs,
+    /// Print only tokens of these kinds, such as WAVE_START,WAVE_END
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = known_kind)]
+    kinds: Vec<String>,
+    /// Print only tokens from cycle START up to, but not at, cycle END; either may be left out
+    #[arg(long = "time", value_name = "START..END", value_parser = times)]
+    times: Option<Times>,
+}
+
+impl TokensArgs {
+    pub fn run(&self) -> Result<()> {
+        self.list.run(self)
+    }
+}
+
+impl Lister for TokensArgs {
+    const READ_AHEAD: u64 = 1 << 16;
+    const NOTHING: &str = "no tokens";
+
+    fn columns(format: Format) -> &'static [Column] {
+        const ALL: &[Column; 5] = &[
+            Column::right("bit_offset", 11),
+            Column::right("time", 11),
+            Column::left("kind", 17),
+            Column::left("raw", 18),
+            Column::left("fields", 0),
+        ];
+        if format == Format::Csv { &ALL[..4] } else { ALL }
+    }
+
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
+        let arch = page.stream.arch();
+        let kinds: Vec<Kind> = match self.kinds.as_slice() {
+            [] => arch.kinds().collect(),
+            names => names.iter().filter_map(|name| arch.kind(name)).collect(),
+        };
+        let mut wanted = [false; 256];
+        kinds.iter().for_each(|kind| wanted[kind.index()] = true);
+        let times = self.times.unwrap_or((Bound::Unbounded, Bound::Unbounded));
+
+        page.print_records(page.decoder_of(kinds), |token, text| {
+            let kind = token.kind();
+            if wanted[kind.index()] && times.contains(&token.time()) {
+                let row = sheet.row(text).number(token.bit_offset()).number(token.time());
+                let row = row.word(kind.name()).hex(token.raw());
+                match sheet.format() {
+                    Format::Csv => row.end(),
+                    Format::Table => row.cell(false, |text| fields::write_plain(text, token.fields())).end(),
+                    Format::Jsonl => row.cell(false, |text| fields::write_json(text, token.fields())).end(),
+                }
+            }
+        })
+    }
+}
+
+/// A kind that some generation has. A stream of another generation just has no such tokens.
+fn known_kind(name: &str) -> Result<String, String> {
+    let name = name.trim();
+    if Arch::all().iter().any(|arch| arch.kind(name).is_some()) {
+        return Ok(name.to_owned());
+    }
+    let known: BTreeSet<&str> = Arch::all().iter().flat_map(|arch| arch.kinds()).map(Kind::name).collect();
+    Err(format!("no generation has this kind; the kinds are {}", Vec::from_iter(known).join(", ")))
+}
+
+fn times(range: &str) -> Result<Times, String> {
+    let (start, end) = range.split_once("..").ok_or("expected START..END, START.. or ..END, in cycles")?;
+    let cycle = |text: &str| match text.trim() {
+        "" => Ok(None),
+        text => text.parse::<u64>().map(Some).map_err(|_| format!("{text:?} is not a whole number of cycles")),
+    };
+    match (cycle(start)?, cycle(end)?) {
+        (Some(start), Some(end)) if start >= end => {
+            Err("END is left out of the range, so it must be above START".into())
+        }
+        (start, end) => {
+            Ok((start.map_or(Bound::Unbounded, Bound::Included), end.map_or(Bound::Unbounded, Bound::Excluded)))
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Runs the real binary.
+
+mod bad_input;
+mod conformance;
+mod formats;
+mod robustness;
+mod run;
+#[path = "../../../tests/support/mod.rs"]
+mod support;
+mod tables;
+mod trace;
