@@ -32,6 +32,7 @@ mod realtime;
 mod recent_waves;
 mod record;
 mod scanner;
+mod synth;
 mod verify;
 mod wave;
 
@@ -58,6 +59,7 @@ pub use realtime::{RealTime, Sample};
 pub use recent_waves::RecentWaves;
 pub use record::{Capture, Record, Token};
 pub use scanner::{Filled, Scanner};
+pub use synth::{Mix, Synth};
 pub use wave::{Wave, WaveChange, WaveTracker, Waves};
 
 /// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists

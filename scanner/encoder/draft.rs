@@ -25,6 +25,11 @@ impl Draft {
         Self { row, bits: 0, decided: 0 }
     }
 
+    /// Bits with no meaning, for whatever is not decided otherwise.
+    pub(crate) fn with_noise(self, noise: u128) -> Self {
+        Self { bits: (self.bits & self.decided) | (noise & !self.decided), ..self }
+    }
+
     /// Sets a field to the low bits of `value`.
     pub(crate) fn with(self, field: Bits, value: u64) -> Self {
         self.with_masked(mask(field), u128::from(value) << field.start)

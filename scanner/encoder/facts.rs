@@ -3,45 +3,59 @@
 use super::{Draft, EncodeError, Encoder};
 use crate::meaning::tables::{LocationFields, PipeFields, Rule, WriteFields};
 use crate::meaning::{Fact, Index, Register, Role, Stage};
-use crate::{Location, Pipe};
+use crate::{Kind, Location, Pipe};
 
 impl Encoder {
-    /// Writes a token that states `fact`. Returns whether the generation has one.
-    pub(crate) fn state(&mut self, fact: Fact) -> Result<bool, EncodeError> {
-        let draft = self.ways_to_state(fact).next();
-        draft.map_or(Ok(false), |draft| self.put(draft).map(|()| true))
+    /// Writes a token that states `fact`, if the generation has one.
+    pub(crate) fn state(&mut self, fact: Fact) -> Result<(), EncodeError> {
+        let way = self.ways_to_state(fact).next();
+        way.map_or(Ok(()), |(_, draft)| self.put(draft))
     }
 
-    /// The tokens that state `fact`, the generation's own before those left over from its parents.
-    pub(crate) fn ways_to_state(&self, fact: Fact) -> impl Iterator<Item = Draft> {
+    /// The tokens that state `fact`, by kind, and the generation's own before those left over from its parents.
+    pub(crate) fn ways_to_state(&self, fact: Fact) -> impl Iterator<Item = (Kind, Draft)> {
         let index = self.arch.meaning();
         let drafts = index.meaning.rules.iter().filter_map(move |rule| draft(index, rule, fact));
-        drafts.filter(|&draft| self.complete(draft, 0).is_some())
+        drafts.filter(|&draft| self.complete(draft, 0).is_some()).map(|draft| (self.kind_of_row(draft.row), draft))
     }
+
+    /// A write to a compute register that no analysis reads: the first such from `addr` on.
+    pub(crate) fn unread_write(&self, pipe: Pipe, addr: u8, data: u32) -> Option<Draft> {
+        let index = self.arch.meaning();
+        index.meaning.rules.iter().find_map(|rule| {
+            let Role::ComputeWrite(fields) = &rule.role else { return None };
+            let mut addrs = (0..=u8::MAX).map(|step| u32::from(addr.wrapping_add(step)) & fields.addr.mask);
+            write(rule, fields, pipe, addrs.find(|&addr| index.register(addr).is_none()), data)
+        })
+    }
+}
+
+fn write(rule: &Rule, fields: &WriteFields, pipe: Pipe, addr: Option<u32>, data: u32) -> Option<Draft> {
+    let addr = addr.filter(|&addr| addr <= fields.addr.mask)?;
+    let draft = on_pipe(Draft::new(rule.row).meeting(rule.when), fields.pipe, pipe);
+    Some(draft.with_narrow(fields.addr, addr).with(fields.data, data.into()))
 }
 
 /// The inverse of `Fact::of`.
 fn draft(index: &Index, rule: &Rule, fact: Fact) -> Option<Draft> {
     let blank = || Draft::new(rule.row).meeting(rule.when);
-    let write = |fields: &WriteFields, pipe, addr: Option<u32>, data: u32| {
-        let addr = addr.filter(|&addr| addr <= fields.addr.mask)?;
-        Some(on_pipe(blank(), fields.pipe, pipe).with_narrow(fields.addr, addr).with(fields.data, data.into()))
-    };
     let addr_of = |register| index.register_index(register).map(u32::from);
     let switches = &index.meaning.switch_counts;
     Some(match (&rule.role, fact) {
         (Role::ComputeWrite(fields), Fact::Setting { pipe, register, data }) => {
-            write(fields, pipe, addr_of(register), data)?
+            write(rule, fields, pipe, addr_of(register), data)?
         }
         (Role::ComputeWrite(fields), Fact::Trigger { pipe, initiator }) => {
-            write(fields, pipe, addr_of(Register::Initiator), initiator)?
+            write(rule, fields, pipe, addr_of(Register::Initiator), initiator)?
         }
         (Role::ComputeWrite(fields), Fact::Event { pipe, id, stage: Stage::Written }) => {
-            write(fields, pipe, addr_of(Register::Event), id)?
+            write(rule, fields, pipe, addr_of(Register::Event), id)?
         }
-        (Role::RegisterWrite(fields), Fact::Marker { pipe, word }) => write(fields, pipe, index.meaning.marker, word)?,
+        (Role::RegisterWrite(fields), Fact::Marker { pipe, word }) => {
+            write(rule, fields, pipe, index.meaning.marker, word)?
+        }
         (Role::RegisterWrite(fields), Fact::ClockMarker { word }) => {
-            write(fields, Pipe::default(), index.meaning.clock_marker, word)?
+            write(rule, fields, Pipe::default(), index.meaning.clock_marker, word)?
         }
         (&Role::Initiator { pipe: fields, data }, Fact::Trigger { pipe, initiator }) => {
             on_pipe(blank(), fields, pipe).with(data, initiator.into())

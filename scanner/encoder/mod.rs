@@ -11,9 +11,10 @@ pub(crate) use clock::{Clock, Part};
 pub(crate) use draft::{Draft, highest};
 use error::Cause;
 pub use error::EncodeError;
+pub(crate) use time::FIRST_ANCHOR;
 use vocabulary::{Vocabulary, row_number};
 
-use crate::layout::{CONTINUES, Layout};
+use crate::layout::{CONTINUES, Layout, Row};
 use crate::meaning::{Role, Signal};
 use crate::{Arch, Header, Kind};
 
@@ -39,6 +40,8 @@ pub struct Encoder {
     /// Whole bytes that have not been taken.
     bytes: Vec<u8>,
     cursor: Cursor,
+    /// By kind: whether a token of it has been written.
+    written: [bool; 256],
 }
 
 /// Everything that writing changes, but for the bytes.
@@ -59,7 +62,13 @@ pub(crate) struct Cursor {
 impl Encoder {
     /// An encoder of bare tokens.
     pub fn new(arch: Arch) -> Self {
-        Self { arch, vocabulary: Vocabulary::new(arch), bytes: Vec::new(), cursor: Cursor::default() }
+        Self {
+            arch,
+            vocabulary: Vocabulary::new(arch),
+            bytes: Vec::new(),
+            cursor: Cursor::default(),
+            written: [false; 256],
+        }
     }
 
     /// An encoder that has written what a trace file starts with: a header, and the opening of the clock if the
@@ -71,7 +80,7 @@ impl Encoder {
     pub fn with_header(arch: Arch) -> Result<Self, EncodeError> {
         let mut encoder = Self::new(arch);
         encoder.header(None)?;
-        encoder.open_clock(Some(time::BASE))?;
+        encoder.open_clock(Some(FIRST_ANCHOR))?;
         Ok(encoder)
     }
 
@@ -95,7 +104,6 @@ impl Encoder {
         let mut drafts = self.rows_of(kind).map(|row| self.draft(kind, row, fields));
         let preferred = drafts.next().unwrap_or(Err(Cause::KeyTaken(kind)));
         let draft = preferred.or_else(|cause| drafts.find_map(Result::ok).ok_or(cause));
-        drop(drafts);
         self.put(draft.map_err(|cause| self.error(cause))?)?;
         Ok(self)
     }
@@ -172,10 +180,11 @@ impl Encoder {
         Kind::new(&layout.kinds[usize::from(layout.rows[usize::from(row)].kind)])
     }
 
-    /// The rows of `kind`, the generation's own before those left over from its parents.
+    /// The rows of `kind`, newest first, but those with no fields, such as leftovers, last.
     pub(crate) fn rows_of(&self, kind: Kind) -> impl Iterator<Item = u8> + use<> {
-        let rows = self.layout().rows.iter().enumerate();
-        rows.filter(move |(_, row)| usize::from(row.kind) == kind.index()).map(|(number, _)| number as u8)
+        let rows = (0..=u8::MAX).zip(self.layout().rows).filter(move |(_, row)| usize::from(row.kind) == kind.index());
+        let (described, bare) = (rows.clone().filter(|(_, row)| !row.fields.is_empty()), rows);
+        described.chain(bare.filter(|(_, row)| row.fields.is_empty())).map(|(number, _)| number)
     }
 
     fn draft(&self, kind: Kind, row: u8, fields: &[(&str, u64)]) -> Result<Draft, Cause> {
@@ -273,7 +282,8 @@ impl Encoder {
     #[inline]
     fn write(&mut self, token: u128) {
         let (layout, before) = (self.layout(), self.time());
-        let bits = layout.row_of(token as u8).bits;
+        let Row { kind, bits, .. } = *layout.row_of(token as u8);
+        self.written[usize::from(kind)] = true;
         self.cursor = self.framed(self.cursor, token);
         self.cursor.clock.step(layout, token);
         self.cursor.waiting = self.cursor.waiting.saturating_sub(self.time().wrapping_sub(before));
@@ -292,6 +302,14 @@ impl Encoder {
         self.bytes.truncate(end);
         self.cursor.nibble = bytes[left / 8 % bytes.len()] & 0xF;
         self.cursor.bit_offset += u64::from(bits);
+    }
+
+    pub(crate) fn has_written(&self, kind: Kind) -> bool {
+        self.written[kind.index()]
+    }
+
+    pub(crate) fn may_continue(&self) -> bool {
+        self.cursor.open
     }
 
     /// The bytes that [`take`](Self::take) would give.

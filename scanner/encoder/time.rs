@@ -1,23 +1,35 @@
 //! Lets time pass between tokens.
 
 use super::{Cause, Draft, EncodeError, Encoder, highest};
-use crate::layout::Anchoring;
+use crate::layout::{Anchoring, Layout};
 use crate::meaning::{Role, Signal};
 
 /// The absolute time at which a made-up stream starts. Anything but 0 would do.
-pub(super) const BASE: u64 = 1 << 12;
+pub(crate) const FIRST_ANCHOR: u64 = 1 << 12;
 
 /// One wait takes at most this many tokens.
 const FILLER_LIMIT: u64 = 1 << 20;
 
 impl Encoder {
+    /// The time that the next token is to have.
+    pub(crate) fn next_time(&self) -> u64 {
+        self.time().wrapping_add(self.cursor.waiting)
+    }
+
+    pub(crate) fn stop_waiting(&mut self) -> &mut Self {
+        self.cursor.waiting = 0;
+        self
+    }
+
     /// Completes `draft` and writes it, after the time that is waiting.
     pub(crate) fn put(&mut self, draft: Draft) -> Result<(), EncodeError> {
-        let scale = self.layout().time_scale;
+        let Layout { time_scale: scale, anchoring, rows, .. } = *self.layout();
+        // An anchor that answers a reset adds no time.
+        let takes_time = anchoring.is_none_or(|rule| rule.anchor_kind != rows[usize::from(draft.row)].kind);
         loop {
             let units = self.cursor.waiting / scale;
             let taken = || self.error(Cause::KeyTaken(self.kind_of_row(draft.row)));
-            let (token, own) = self.complete(draft, units).ok_or_else(taken)?;
+            let (token, own) = self.complete(draft, if takes_time { units } else { 0 }).ok_or_else(taken)?;
             if own < units && self.fill(units - own, units)? {
                 continue;
             }
