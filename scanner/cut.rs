@@ -20,6 +20,7 @@ pub struct Cutter {
     arch: Arch,
     header: Option<Header>,
     dispatches: RangeInclusive<u64>,
+    pause_limit: usize,
 }
 
 /// What a [`Cutter`] wrote.
@@ -65,7 +66,7 @@ impl Cutter {
     /// If the range is empty.
     pub fn new(arch: Arch, dispatches: RangeInclusive<u64>) -> Self {
         assert!(!dispatches.is_empty(), "a cut holds at least one dispatch");
-        Self { arch, header: None, dispatches }
+        Self { arch, header: None, dispatches, pause_limit: Self::PAUSE_LIMIT }
     }
 
     /// Starts the new trace with the stream's own header, and not with the plainest one that names the generation.
@@ -224,7 +225,7 @@ impl<'a, W: Write> Job<'a, W> {
                 self.output.write_all(&self.encoder.take()).map_err(CutError::Write)?
             }
             None => {}
-            Some(_) => self.given_up |= self.encoder.untaken() >= Cutter::PAUSE_LIMIT + CHUNK,
+            Some(_) => self.given_up |= self.encoder.untaken() >= self.cutter.pause_limit + CHUNK,
         }
         Ok(())
     }
@@ -304,3 +305,25 @@ impl fmt::Display for CutError {
 }
 
 impl std::error::Error for CutError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waves_after_too_long_a_pause_are_counted_as_left_out() -> Result<(), CutError> {
+        let arch = "gfx12".parse().unwrap();
+        let mut encoder = Encoder::with_header(arch)?;
+        encoder.token("REG_INIT", &[("kind", 2), ("data", 1)])?.token("WAVE_START", &[])?.token("WAVE_END", &[])?;
+        let whole = encoder.bit_offset().div_ceil(8);
+        for _ in 0..CHUNK / 4 {
+            encoder.token("REG", &[])?;
+        }
+        encoder.token("WAVE_START", &[])?.token("WAVE_END", &[])?;
+        let stream = encoder.finish();
+        let cut = |pause_limit| Cutter { pause_limit, ..Cutter::new(arch, 0..=0) }.cut(&stream[..], io::sink());
+        assert_eq!(cut(CHUNK / 2)?, Cut { bytes: whole, waves: 1, waves_left_out: 1 });
+        assert_eq!(cut(CHUNK * 2)?, Cut { bytes: stream.len() as u64, waves: 2, waves_left_out: 0 });
+        Ok(())
+    }
+}

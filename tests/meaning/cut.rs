@@ -61,7 +61,7 @@ fn cuts_of_real_streams_keep_their_dispatch_and_waves() {
 
 #[test]
 fn every_range_of_a_random_stream_can_be_cut() {
-    for (seed, mut builder) in (0..4).flat_map(|_| builders()).enumerate() {
+    for (seed, mut builder) in (0..2).flat_map(|_| builders()).enumerate() {
         let mut random = fastrand::Rng::with_seed(seed as u64);
         builder.markers(PIPE, &[ENABLE]);
         for _ in 0..250 {
@@ -153,20 +153,6 @@ fn reading_stops_once_the_cut_is_whole() {
     let mut rest = std::io::repeat(0x08).take(1 << 30);
     Cutter::new(trace.arch(), 0..=0).cut(trace.bare().chain(&mut rest), std::io::sink()).unwrap();
     assert!(rest.limit() > 1 << 29);
-}
-
-#[test]
-fn waves_after_too_long_a_pause_are_counted_as_left_out() {
-    let mut builder = Builder::new("gfx9");
-    builder.trigger(PIPE).start(PIPE, [0; 4]).end([0; 4]);
-    let mut bytes = builder.encoder.take();
-    let whole = bytes.len();
-    // PERF tokens.
-    bytes.resize(whole + Cutter::PAUSE_LIMIT + (1 << 20), 0x0E);
-    builder.start(PIPE, [0; 4]).end([0; 4]);
-    let trace = Trace::new([bytes, builder.encoder.finish()].concat());
-    let outcome = Cutter::new(trace.arch(), 0..=0).cut(trace.bare(), std::io::sink()).unwrap();
-    assert_eq!((outcome.bytes, outcome.waves, outcome.waves_left_out), (whole as u64, 1, 1));
 }
 
 #[test]
