@@ -29,6 +29,11 @@ impl Generation {
     }
 }
 
+/// The constants behind `arch`, for the snapshots that pin them.
+pub const fn layout_of(arch: Arch) -> &'static Layout {
+    arch.layout()
+}
+
 /// A GPU generation: a handle to the constants generated from one spec.
 ///
 /// Parse a built-in one from its name, or take it from a stream's [`Header`](crate::Header).

@@ -16,7 +16,7 @@ pub trait Tables: 'static {
 }
 
 /// One generation, flattened.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     /// The spec file's stem.
     pub name: &'static str,
@@ -82,6 +82,13 @@ pub struct KindLayout {
     pub index: u8,
     /// The name, such as `WAVE_START`.
     pub name: &'static str,
+}
+
+impl KindLayout {
+    /// The kind at `index`.
+    pub const fn new(index: u8, name: &'static str) -> Self {
+        Self { index, name }
+    }
 }
 
 /// A named range of a token's bits.
@@ -183,7 +190,7 @@ pub struct Anchoring {
 }
 
 /// How the first 8 bytes of a stream, read as a little-endian word, name its generation.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct HeaderLayout {
     /// Whether software put the word there. If not, it is the first token.
     pub software: bool,
@@ -200,7 +207,7 @@ pub struct HeaderLayout {
 }
 
 /// The numbers by which container files name a generation.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct ContainerLayout {
     /// The SQTT versions of an `.rgp` file's descriptors.
     pub sqtt_versions: &'static [u32],
@@ -209,7 +216,7 @@ pub struct ContainerLayout {
 }
 
 /// Tokens of one kind name their wave by its position in a list of the waves last used.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct RecentWavesLayout {
     /// That kind, as an index into [`Layout::kinds`].
     pub kind: u8,

@@ -1,7 +1,7 @@
 //! Errors as data: every pass adds to one list, which is rendered last.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -10,11 +10,15 @@ use crate::source::{Source, Span};
 
 /// A file that is no spec at all can have thousands of errors. The first ones say enough.
 const MAX_SHOWN: usize = 100;
+/// The longest list of names that a hint spells out.
+const MAX_CHOICES: usize = 50;
+
+type Labels = Vec<(Span, String)>;
 
 /// One error or warning. The first label is the place at fault, and the others are the parties to it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Diagnostic {
-    labels: Vec<(Span, String)>,
+    labels: Labels,
     title: String,
     help: Option<String>,
     is_error: bool,
@@ -40,6 +44,7 @@ impl Diagnostic {
         match closest(name, known.iter().copied()) {
             Some(meant) => self.help(format!("did you mean `{meant}`?")),
             None if known.is_empty() => self.help("there are none to choose from"),
+            None if known.len() > MAX_CHOICES => self.help("check the spelling"),
             None => self.help(format!("the choices are {}", Vec::from_iter(known).join(", "))),
         }
     }
@@ -49,7 +54,7 @@ impl Diagnostic {
     }
 
     pub fn report(self, sink: &Sink) {
-        sink.0.borrow_mut().insert(self);
+        sink.0.borrow_mut().entry((self.labels.clone(), self.title.clone())).or_insert(self);
     }
 
     fn group<'a>(&self, sources: &'a [Source]) -> Group<'a> {
@@ -72,7 +77,7 @@ impl Diagnostic {
 /// The candidate that `name` could be a slip for.
 pub(crate) fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_ascii_lowercase();
-    let tolerance = name.len().div_ceil(3).min(3);
+    let tolerance = (name.len() / 3).clamp(1, 3);
     let similar_length = candidates.into_iter().filter(|known| known.len().abs_diff(name.len()) <= tolerance);
     let distances = similar_length.map(|known| (strsim::osa_distance(&name, &known.to_ascii_lowercase()), known));
     distances.min().filter(|&(distance, _)| distance <= tolerance).map(|(_, known)| known)
@@ -92,13 +97,31 @@ pub(crate) fn printable(text: &str) -> String {
     out
 }
 
-/// Collects diagnostics in source order. A parent's error is met again by each child, and kept once.
+/// Collects diagnostics, by their labels and title. A parent's error is met again by each child, and kept once.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sink(RefCell<BTreeSet<Diagnostic>>);
+pub(crate) struct Sink(RefCell<BTreeMap<(Labels, String), Diagnostic>>);
 
 impl Sink {
+    /// Takes over what was `found` in one generation, after its ancestors. `extends` is that key in its file.
+    ///
+    /// Whatever is new is that file's doing, so it is reported there first, wherever its other labels lie.
+    pub fn absorb(&self, found: Self, extends: Option<Span>) {
+        for (identity, mut diagnostic) in found.0.into_inner() {
+            if let Some(extends) = extends {
+                let labels = &mut diagnostic.labels;
+                match labels.iter().position(|(span, _)| span.file == extends.file) {
+                    Some(own) => labels[..=own].rotate_right(1),
+                    None => labels.insert(0, (extends, "this file's changes clash with what it inherits".to_owned())),
+                }
+            }
+            self.0.borrow_mut().entry(identity).or_insert(diagnostic);
+        }
+    }
+
     pub fn into_report(self, sources: &[Source]) -> Report {
-        Report { diagnostics: self.0.into_inner().into_iter().collect(), sources: sources.to_vec() }
+        let mut diagnostics: Vec<Diagnostic> = self.0.into_inner().into_values().collect();
+        diagnostics.sort();
+        Report { diagnostics, sources: sources.to_vec() }
     }
 }
 
@@ -119,24 +142,21 @@ impl Report {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count()
     }
 
-    /// The same text as `Display` gives, coloured for a terminal.
-    pub fn styled(&self) -> String {
-        self.render(&Renderer::styled())
-    }
-
-    fn render(&self, renderer: &Renderer) -> String {
-        let shown = self.diagnostics.iter().take(MAX_SHOWN);
-        let mut parts: Vec<String> = shown.map(|each| renderer.render(&[each.group(&self.sources)])).collect();
-        if self.diagnostics.len() > MAX_SHOWN {
-            parts.push(format!("... and {} more", self.diagnostics.len() - MAX_SHOWN));
-        }
-        parts.join("\n\n")
+    /// Whether an error lies in the spec of the generation `name`.
+    pub fn blames(&self, name: &str) -> bool {
+        let mut places = self.diagnostics.iter().filter(|each| each.is_error).filter_map(|each| each.labels.first());
+        places.any(|(span, _)| self.sources[span.file].name == name)
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain()))
+        let shown = self.diagnostics.iter().take(MAX_SHOWN);
+        let mut parts: Vec<String> = shown.map(|each| Renderer::plain().render(&[each.group(&self.sources)])).collect();
+        if self.diagnostics.len() > MAX_SHOWN {
+            parts.push(format!("... and {} more", self.diagnostics.len() - MAX_SHOWN));
+        }
+        f.write_str(&parts.join("\n\n"))
     }
 }
 

@@ -10,27 +10,23 @@
 //!
 //! It then writes `mod generations { sqtt::include_generations!(); }`, and `generations::NAME::ARCH` works with
 //! everything in `sqtt`. [`Specs`] runs the same compiler for tools that check, show or compare specs.
+//!
+//! The passes are one module each: `parse`, `resolve`, `check`, `tables` and `emit`.
 
 #![allow(clippy::needless_doctest_main)]
 
-// The passes, in order.
-mod parse;
-
-mod resolve;
-
 mod check;
-
-mod tables;
-
-mod emit;
-
-// What they share.
 mod diagnostic;
+mod emit;
 mod meaning;
 mod model;
 mod names;
+mod parse;
+mod render;
+mod resolve;
 mod source;
 mod specs;
+mod tables;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -38,6 +34,7 @@ use std::{env, fs, io};
 
 pub use diagnostic::Report;
 pub use model::Generation;
+pub use render::Format;
 pub use specs::{Compiled, Specs};
 
 /// The whole of a build script: compiles each spec in `folder` into `OUT_DIR`, or prints the errors.

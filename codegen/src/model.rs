@@ -11,6 +11,8 @@ pub(crate) const UNKNOWN: &str = "UNKNOWN";
 pub(crate) const MAX_BITS: u32 = 128;
 /// The length of a header, and of the widest field.
 pub(crate) const WORD_BITS: u32 = 64;
+/// The most rows in a generation. A row's index is one byte, and UNKNOWN takes one value.
+pub(crate) const MAX_ROWS: usize = 255;
 /// The bits at a token's start that decide its row.
 pub(crate) const KEY_BITS: u32 = 8;
 
@@ -41,11 +43,6 @@ impl Generation {
     /// The spec file's stem.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// The names of its parent, its parent's parent, and so on.
-    pub fn ancestors(&self) -> &[String] {
-        &self.ancestors
     }
 
     /// The rows that get a typed view: those with fields, and of one name only the newest.

@@ -51,12 +51,20 @@ impl Node {
 pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
     let (table, errors) = DeTable::parse_recoverable(text);
     let mut last_line = None;
-    for error in &errors {
+    for error in errors.iter().take(MAX_ENTRIES) {
         let span = Span::new(file, error.span().unwrap_or(0..0));
-        // Further errors on one line are the parser finding its feet.
         let line = text.as_bytes()[..span.start.min(text.len())].iter().rposition(|&byte| byte == b'\n');
+        if error.message() == "duplicate key" {
+            // The keys of a repeated table would each be reported too.
+            stated_twice(text, line.map_or(0, |newline| newline + 1), span).report(sink);
+            break;
+        }
+        // Further errors on one line are the parser finding its feet.
         if last_line.replace(line) != Some(line) {
-            broken_toml(error.message(), span).report(sink);
+            Diagnostic::error(format!("invalid TOML: {}", error.message()))
+                .label(span, "")
+                .help("a spec is a TOML file; names and bit ranges go in quotes, as in `time = \"8..11\"`")
+                .report(sink);
         }
     }
     let start = Span::new(file, 0..0);
@@ -65,13 +73,22 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
     root.map_err(|error| error.report(sink)).ok()
 }
 
-fn broken_toml(message: &str, span: Span) -> Diagnostic {
-    let help = if message.contains("duplicate key") {
-        "state each key once; a second row of one kind takes another name, and `kind = \"NAME\"`"
-    } else {
-        "a spec is a TOML file; names and bit ranges go in quotes, as in `time = \"8..11\"`"
+/// The parser does not say where the key was first stated, so this looks for the last line that starts the same way.
+fn stated_twice(text: &str, line: usize, key: Span) -> Diagnostic {
+    let (before, start) = (&text[..line], text.get(line..key.end).unwrap_or_default());
+    let is_whole = |&at: &usize| {
+        let starts_line = at == 0 || before[..at].ends_with('\n');
+        starts_line && before[at + start.len()..].starts_with([' ', '=', ']'])
     };
-    Diagnostic::error(format!("invalid TOML: {message}")).label(span, "").help(help)
+    let error = Diagnostic::error(format!("invalid TOML: `{}` is stated twice", start.trim_start_matches([' ', '['])))
+        .label(key, "")
+        .help("state each key once; a second row of one kind takes another name, and `kind = \"NAME\"`");
+    match before.rmatch_indices(start).map(|(at, _)| at).find(is_whole) {
+        Some(first) => {
+            error.label(Span::new(key.file, first + key.start - line..first + start.len()), "first stated here")
+        }
+        None => error,
+    }
 }
 
 fn convert(name: &str, key: Span, span: Span, value: &DeValue<'_>, depth: usize) -> Result<Node, Diagnostic> {

@@ -216,7 +216,7 @@ impl Loaded<'_> {
         }
     }
 
-    /// The same error whichever of the cycle's specs was asked for.
+    /// Each spec of a cycle meets it, and all give this one error.
     fn cycle(&self, links: &mut [Spanned<String>]) -> Diagnostic {
         let first = (0..links.len()).min_by_key(|&link| links[link].span).unwrap_or(0);
         links.rotate_left(first);
@@ -230,8 +230,10 @@ impl Loaded<'_> {
 
     fn generation(&self, lineage: &[usize], sink: &Sink) -> Generation {
         let parsed = |&file: &usize| Some(Parsed { source: &self.sources[file], root: self.trees[file].as_ref()? });
-        let generation = resolve(&lineage.iter().filter_map(parsed).collect::<Vec<_>>(), sink);
-        check(&generation, sink);
+        let (lineage, found) = (Vec::from_iter(lineage.iter().filter_map(parsed)), Sink::default());
+        let generation = resolve(&lineage, &found);
+        check(&generation, &found);
+        sink.absorb(found, lineage[0].root.get("extends").map(|extends| extends.span));
         generation
     }
 

@@ -6,7 +6,7 @@ pub use crate::instruction::InstructionClass;
 use crate::layout::Bits;
 
 /// What one generation's tokens mean.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Meaning {
     /// The roles that each row's tokens may play, in the order of the rows.
     pub rules: &'static [Rule],
@@ -50,7 +50,7 @@ pub enum Register {
 }
 
 /// The units in which a dispatch allocates. `None` is what the spec leaves out.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Resources {
     /// Vector registers per unit.
     pub vgpr_granule: Option<u32>,

@@ -6,11 +6,8 @@ mod rivals;
 pub(crate) use rivals::check_rivals;
 
 use crate::diagnostic::{Diagnostic, Sink};
-use crate::model::{Bits, Enum, Field, Generation, Row, WORD_BITS};
+use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS};
 use crate::source::{Span, Spanned};
-
-/// A row's index is one byte, and UNKNOWN takes one value.
-const MAX_ROWS: usize = 255;
 
 pub(crate) fn check(generation: &Generation, sink: &Sink) {
     for row in &generation.rows {
@@ -29,6 +26,7 @@ pub(crate) fn check(generation: &Generation, sink: &Sink) {
     if let Some(extra) = generation.rows.get(MAX_ROWS) {
         Diagnostic::error(format!("a generation has at most {MAX_ROWS} rows"))
             .label(extra.name.span, "one too many")
+            .help("give rows that differ only in their last pattern bit one shorter prefix")
             .report(sink);
     }
 }
@@ -55,8 +53,9 @@ fn check_row(generation: &Generation, row: &Row, sink: &Sink) {
     if let Some(time) = row.time {
         check_within("the time field", time, row.bits, sink);
     }
-    if row.padding && (row.time.is_some() || row.continues) {
-        Diagnostic::error(format!("`{name}` is padding, which has no time and no continuation"))
+    let anchors = generation.anchoring.as_ref().is_some_and(|rule| [&rule.reset, &rule.anchor].contains(&&*row.kind));
+    if row.padding && (row.time.is_some() || row.continues || anchors) {
+        Diagnostic::error(format!("`{name}` is padding, which has no part in the clock and no continuation"))
             .label(row.time.map_or(row.name.span, |time| time.span), "")
             .help("to make it an ordinary token, put `padding = false` at the top of the file")
             .report(sink);

@@ -1,4 +1,4 @@
-//! No two generations may answer to one name, header or container number.
+//! No two generations may answer to one name or header, and none should share a container's number.
 
 use crate::diagnostic::{Diagnostic, Sink};
 use crate::model::{Generation, Header};
@@ -11,13 +11,12 @@ pub(crate) fn check_rivals(generation: &Generation, earlier: &Generation, sink: 
         Diagnostic::error(format!("{what} {} is already taken by `{}`", **new, earlier.name))
             .label(new.span, "")
             .label(old.span, format!("`{}` claims it here", earlier.name))
-            .help(format!("choose another, or name the file `{}.toml` to replace that generation", earlier.name))
-            .report(sink);
     };
     for new in &generation.header.versions {
         let clashes = |old: &&Spanned<u64>| can_match_both((&generation.header, **new), (&earlier.header, ***old));
         if let Some(old) = earlier.header.versions.iter().find(clashes) {
-            taken("header version", new, old);
+            let help = format!("choose another, or name the file `{}.toml` to replace that generation", earlier.name);
+            taken("header version", new, old).help(help).report(sink);
         }
     }
     let (new, old) = (&generation.containers, &earlier.containers);
@@ -25,7 +24,10 @@ pub(crate) fn check_rivals(generation: &Generation, earlier: &Generation, sink: 
         [("SQTT version", &new.sqtt_versions, &old.sqtt_versions), ("IP level", &new.ip_levels, &old.ip_levels)]
     {
         for new in new {
-            old.iter().filter(|old| old.value == new.value).for_each(|old| taken(what, new, old));
+            if let Some(old) = old.iter().find(|old| old.value == new.value) {
+                let help = "a stream with no header, in a container with this number, is read as only one of the two";
+                taken(what, new, old).help(help).into_warning().report(sink);
+            }
         }
     }
     let module = names::module(&generation.name);

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::{doc, number, option};
@@ -20,20 +20,15 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
     let sqtt_versions = numbers(&generation.containers.sqtt_versions);
     let ip_levels = numbers(&generation.containers.ip_levels);
 
-    let keys = number(tables.info.len() as u64);
-    let info = tables.info.iter().map(|info| format!("{info:#04x}").parse::<Literal>().expect("a hexadecimal literal"));
-    let row_of_key = tables.row_of_key.iter().map(|&row| number(row));
     let kinds = tables.kinds.iter().zip(0u32..).map(|(name, index)| {
         let index = number(index);
-        quote!(Kind { index: #index, name: #name })
+        quote!(Kind::new(#index, #name))
     });
     let row_names: Vec<Ident> = generation.rows.iter().zip(1..).map(|(row, index)| row_name(row, index)).collect();
     let rows = generation.rows.iter().zip(&row_names).map(|(each, name)| row(each, name, tables));
     let enums = generation.enums.iter().map(value_names);
 
     quote! {
-        use private::{Bits, FieldLayout as Field, KindLayout as Kind, Row};
-
         /// Names this generation to the kernels.
         struct Tables;
 
@@ -56,10 +51,6 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
             };
         }
 
-        /// By key: the length in units, plus 0x40 if a scan reports the token and 0x80 if a continuation may follow.
-        const INFO: [u8; #keys] = [#(#info),*];
-        /// By key: an index into `ROWS`.
-        const ROW_OF_KEY: [u8; #keys] = [#(#row_of_key),*];
         /// What rows of one name share.
         const KINDS: &[Kind] = &[#(#kinds),*];
         /// The rows that hold a key.
@@ -69,6 +60,19 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
         #(#rows)*
         #(#enums)*
     }
+}
+
+/// The tables by key, as text: a formatter would not keep 16 keys to a line.
+pub(super) fn key_tables(tables: &Tables<'_>) -> String {
+    let table = |doc: &str, name: &str, entries: &[u8], cell: fn(&u8) -> String| {
+        let lines = entries.chunks(16).enumerate().map(|(high, entries)| {
+            format!("    {}, // {high:x}x\n", entries.iter().map(cell).collect::<Vec<_>>().join(", "))
+        });
+        format!("\n/// By key: {doc}.\nconst {name}: [u8; {}] = [\n{}];\n", entries.len(), lines.collect::<String>())
+    };
+    let info = "the length in units, plus 0x40 if a scan reports the token and 0x80 if a continuation may follow";
+    table(info, "INFO", &tables.info, |info| format!("{info:#04x}"))
+        + &table("an index into `ROWS`", "ROW_OF_KEY", &tables.row_of_key, |row| format!("{row:2}"))
 }
 
 fn row_name(row: &Row, index: usize) -> Ident {

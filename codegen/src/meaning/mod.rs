@@ -1,11 +1,12 @@
 //! The sections that say what tokens mean: read and checked with the rest of a spec, then emitted as one constant.
 //!
-//! What a file states must fit its tokens. What it inherits lapses in silence when the tokens or fields are gone.
+//! What a file states must fit its tokens. What it inherits lapses when the tokens or fields are gone.
 
 mod emit;
 mod roles;
 mod selector;
 mod values;
+mod words;
 
 use std::ops::RangeInclusive;
 

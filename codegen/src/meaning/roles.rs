@@ -110,8 +110,14 @@ impl<'a> Reader<'a> {
                 Err(Unfit::Misshapen(why)) => misshapen = self.scope.misfit::<()>(selector.span, row, why).is_none(),
             }
         }
-        if let Some((row, name)) = lack.filter(|_| rules.is_empty() && self.scope.is_own(selector.span)) {
-            selector.report_lack(self.scope, role.key, row, name);
+        match lack.filter(|_| rules.is_empty()) {
+            Some((row, name)) if self.scope.is_own(selector.span) => {
+                selector.report_lack(self.scope, role.key, row, name)
+            }
+            Some((row, name)) if self.scope.is_own(row.name.span) => {
+                selector.warn_of_lapse(self.scope, role.key, row, name)
+            }
+            _ => {}
         }
         (rules, lack.is_none() && !misshapen)
     }

@@ -62,6 +62,16 @@ impl<'a> Selector<'a> {
         Ok(condition)
     }
 
+    /// Warns that a restated row has cost its kind an inherited role, since an analysis would then find nothing.
+    pub fn warn_of_lapse(&self, scope: Scope<'_>, role: &str, row: &Row, name: &str) {
+        Diagnostic::error(format!("`{}` no longer plays the role `{role}`", self.kind))
+            .label(row.name.span, format!("this row has no field `{name}`"))
+            .label(self.span, "the inherited role")
+            .help(format!("keep the old fields with `like = \"{}\"`, or set `roles.{role} = false`", self.kind))
+            .into_warning()
+            .report(scope.own.sink);
+    }
+
     /// Reports a row of which the selector's own file must know, because no row of its kind has the field `name`.
     pub fn report_lack(&self, scope: Scope<'_>, role: &str, row: &Row, name: &str) {
         Diagnostic::error(format!("`{}` has no field `{name}`, which `{role}` reads", self.kind))

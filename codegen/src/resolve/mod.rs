@@ -13,7 +13,7 @@ mod scope;
 pub(crate) use entry::{Entry, number};
 pub(crate) use scope::Scope;
 
-use crate::diagnostic::Sink;
+use crate::diagnostic::{Diagnostic, Sink};
 use crate::meaning;
 use crate::model::{Generation, nowhere};
 use crate::parse::{Node, Value};
@@ -50,6 +50,11 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     let Parsed { source, root } = lineage[0];
     let own = Entry { node: root, sink };
     own.table(&[KEYS, meaning::KEYS].concat());
+    if root.entries().is_empty() {
+        Diagnostic::error(format!("{}: the spec is empty", source.path))
+            .help("start it with `extends = \"NAME\"`, or with a `[tokens.NAME]` table")
+            .report(sink);
+    }
 
     let mut merged = Node { value: Value::Table(Vec::new()), name: String::new(), ..*root };
     lineage.iter().rev().for_each(|spec| merge(&mut merged, spec.root));

@@ -2,7 +2,7 @@
 
 use super::{Entry, Parsed, fields};
 use crate::diagnostic::{Diagnostic, Sink};
-use crate::model::{KEY_BITS, MAX_BITS, Pattern, Row, TimeRule};
+use crate::model::{KEY_BITS, MAX_BITS, MAX_ROWS, Pattern, Row, TimeRule};
 use crate::source::Spanned;
 
 const KEYS: &[&str] = &["description", "kind", "like", "pattern", "prefix", "bits", "time", "capture", "fields"];
@@ -46,6 +46,8 @@ impl File<'_> {
     /// Reads each row after the one that it is `like`, since their order in the file means nothing.
     fn rows(&self, root: Entry<'_>) -> Vec<Row> {
         let tables = root.get("tokens").into_iter().flat_map(Entry::all).filter_map(|entry| entry.table(KEYS));
+        // `check` reports the one row too many.
+        let tables = tables.take(MAX_ROWS + 1);
         let mut waiting: Vec<_> = tables.map(|table| (table, table.get("like").and_then(Entry::text))).collect();
         let mut rows: Vec<Row> = Vec::new();
         while let Some(&(first, first_like)) = waiting.first() {

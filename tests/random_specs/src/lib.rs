@@ -1,0 +1,129 @@
+//! Any spec that passes the check works: seeded random specs, compiled and held to a naive walk under every kernel.
+
+#![cfg(test)]
+
+mod description;
+mod naive;
+
+mod generations {
+    sqtt::include_generations!();
+}
+
+use description::{Description, Row};
+use fastrand::Rng;
+use naive::Seen;
+use sqtt::{Arch, Decoder, Kernel, Record, Scanner};
+
+/// Streams per spec. Each is read whole and in pieces, by the scanner and the decoder, under every kernel.
+const STREAMS: u64 = 24;
+
+/// Random bytes, or tokens in which a few rows dominate, so that kernels meet both sparse and dense stretches.
+fn stream(spec: &Description, rng: &mut Rng) -> Vec<u8> {
+    let length = if rng.bool() { rng.usize(..300) } else { rng.usize(..6000) };
+    if rng.u8(..4) == 0 {
+        return (0..length).map(|_| rng.u8(..)).collect();
+    }
+    let quiet: Vec<&Row> = spec.rows.iter().filter(|row| !row.capture && !row.continues).collect();
+    let mut bits: Vec<bool> = Vec::new();
+    while bits.len() < 8 * length {
+        let pool = if rng.bool() { quiet.clone() } else { spec.rows.iter().collect() };
+        let favourites: Vec<&Row> = (0..rng.usize(1..5)).filter_map(|_| rng.choice(&pool).copied()).collect();
+        for _ in 0..rng.usize(1..200) {
+            let favourite = rng.choice(&favourites).filter(|_| rng.u8(..40) > 0);
+            let key = favourite.map_or(rng.u32(..256), |row| (row.pattern | (rng.u32(..) << row.prefix)) % 256);
+            let row = spec.row_of(key);
+            let token = (rng.u128(..) << 8) | u128::from(key);
+            bits.extend((0..row.map_or(spec.unit, |row| row.bits)).map(|n| (token >> n) & 1 == 1));
+            while row.is_some_and(|row| row.continues) && rng.u8(..3) > 0 {
+                bits.extend((0..spec.unit.max(8)).map(|n| n == 0 || rng.bool()));
+            }
+        }
+    }
+    bits.chunks(8).take(length).map(|byte| byte.iter().rfold(0, |high, &bit| (high << 1) | u8::from(bit))).collect()
+}
+
+fn pieces<'a>(mut stream: &'a [u8], longest: usize, rng: &mut Rng) -> Vec<&'a [u8]> {
+    let mut pieces = Vec::new();
+    while !stream.is_empty() {
+        let length = if longest == usize::MAX { longest } else { rng.usize(..=longest) };
+        pieces.extend(stream.split_off(..length.min(stream.len())));
+    }
+    pieces
+}
+
+#[track_caller]
+fn assert_same(found: &[impl Record], expected: &[Seen], arch: Arch, context: &str) {
+    let payload = arch.field("payload").unwrap();
+    for (index, (token, expected)) in found.iter().zip(expected).enumerate() {
+        let (offset, kind, bits) = (token.bit_offset(), token.kind().to_string(), token.bits());
+        let seen = Seen { offset, kind, bits, payload: payload.get(token), time: token.known_time() };
+        assert_eq!(&seen, expected, "token {index} of {context}");
+    }
+    assert_eq!(found.len(), expected.len(), "the count of {context}");
+}
+
+#[test]
+fn every_kernel_agrees_with_a_naive_walk() {
+    for (spec, &arch) in Description::all().zip(generations::ALL) {
+        assert_eq!(spec.name, arch.name());
+        let (mut captures_seen, mut tokens_seen) = (0, 0);
+        for seed in 0..STREAMS {
+            let rng = &mut Rng::with_seed(seed);
+            let stream = stream(&spec, rng);
+            let expected = spec.walk(&stream);
+            (captures_seen, tokens_seen) =
+                (captures_seen + expected.captures.len(), tokens_seen + expected.tokens.len());
+            for (&kernel, longest) in
+                Kernel::available().iter().flat_map(|kernel| [usize::MAX, 700, 9].map(|n| (kernel, n)))
+            {
+                let context = format!("{arch}, stream {seed}, on {kernel}, in pieces of up to {longest} bytes");
+                let (mut scanner, mut captures) = (Scanner::with_kernel(arch, kernel), Vec::new());
+                let (mut decoder, mut tokens) = (Decoder::with_kernel(arch, kernel), Vec::new());
+                for piece in pieces(&stream, longest, rng) {
+                    scanner.feed(piece, &mut captures);
+                    decoder.feed(piece, &mut tokens);
+                }
+                let ends = [scanner.finish(&mut captures), decoder.finish(&mut tokens)];
+                assert_same(&captures, &expected.captures, arch, &format!("the scan of {context}"));
+                assert_same(&tokens, &expected.tokens, arch, &format!("the decode of {context}"));
+                assert_eq!(ends.map(|end| end.cut_off()), [expected.cut_off; 2], "the end of {context}");
+            }
+            for &kernel in Kernel::available() {
+                let kinds: Vec<_> = arch.kinds().filter(|_| rng.u8(..3) == 0).collect();
+                let (mut decoder, mut tokens) = (Decoder::with_kernel(arch, kernel).only(kinds.clone()), Vec::new());
+                decoder.feed(&stream, &mut tokens);
+                decoder.finish(&mut tokens);
+                let mut wanted = expected.tokens.clone();
+                wanted.retain(|token| kinds.iter().any(|kind| kind.name() == token.kind));
+                assert_same(&tokens, &wanted, arch, &format!("{kinds:?} of {arch}, stream {seed}, on {kernel}"));
+            }
+        }
+        assert!(captures_seen > 100 && tokens_seen > 1000, "{arch}: {captures_seen} captures, {tokens_seen} tokens");
+    }
+}
+
+#[test]
+fn the_specs_cover_every_shape() {
+    let specs: Vec<Description> = Description::all().collect();
+    for unit in [4, 8, 16] {
+        let of_unit = || specs.iter().filter(|spec| spec.unit == unit);
+        let has = |wanted: fn(&Row) -> bool| of_unit().flat_map(|spec| &spec.rows).any(wanted);
+        assert!(has(|row| row.bits == 128) && has(|row| row.continues) && has(|row| row.padding));
+        assert!(has(|row| row.table.is_some()) && has(|row| row.bias > 0) && has(|row| row.only_if_payload.is_some()));
+        assert!(has(|row| row.time.is_some_and(|(_, end)| end > 64)));
+        assert!(of_unit().any(|spec| spec.rows.iter().all(|row| !row.continues)));
+        assert!(of_unit().any(|spec| spec.anchoring.is_some()));
+        assert!(of_unit().any(|spec| spec.rows.iter().all(|row| row.prefix <= 4)));
+    }
+}
+
+#[test]
+fn names_that_rust_has_other_uses_for_work() {
+    use generations::match_2::{ARCH, enums, kinds, tokens};
+
+    let mut found = Vec::new();
+    Decoder::new(ARCH).feed(&[0x21, 0x01, 0xFA, 0xFA], &mut found);
+    let option = tokens::Option::new(&found[0]).unwrap();
+    assert_eq!((ARCH.name(), option.r#type(), option.r#gen()), ("Match-2", enums::Result::Some(2), true));
+    assert_eq!((found[1].kind(), tokens::Fn::new(&found[1]).unwrap().r#match()), (kinds::FN, 31));
+}
