@@ -9,6 +9,7 @@ mod paths;
 mod progress;
 #[allow(dead_code)]
 mod report;
+mod spec;
 mod text;
 
 use std::process::ExitCode;
@@ -34,6 +35,9 @@ enum Command {
     Tokens(list::TokensArgs),
     /// List the kernels that this CPU can run, best first
     Kernels,
+    /// Check, show or compare the specs that describe GPU generations
+    #[command(subcommand)]
+    Spec(spec::Spec),
     /// Print a completion script for a shell
     Completions(about::Completions),
     /// Write the manual pages
@@ -49,6 +53,7 @@ fn main() -> ExitCode {
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),
         Command::Kernels => about::kernels(),
+        Command::Spec(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     })

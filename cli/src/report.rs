@@ -83,7 +83,8 @@ fn say(level: &str, message: impl Display) {
     to_stderr(&format!("sqtt: {level}: {}\n", printable(&format!("{message:#}"))));
 }
 
-fn to_stderr(text: &str) {
+/// Writes text that is already laid out and safe for a terminal to standard error.
+pub fn to_stderr(text: &str) {
     // There is nowhere left to report a failure to.
     let _ = progress::suspend(|| io::stderr().write_all(text.as_bytes()));
 }

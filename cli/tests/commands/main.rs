@@ -5,6 +5,7 @@ mod conformance;
 mod formats;
 mod robustness;
 mod run;
+mod spec;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 mod tables;
