@@ -33,6 +33,8 @@ mod recent_waves;
 mod record;
 mod scanner;
 mod synth;
+#[cfg(feature = "timeline")]
+pub mod timeline;
 mod verify;
 mod wave;
 

@@ -11,6 +11,7 @@ mod progress;
 mod report;
 mod spec;
 mod text;
+mod timeline;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,8 @@ use clap::Parser;
 enum Command {
     /// Show each stream's size, header, token mix and health
     Info(list::ListArgs),
+    /// Draw waves and dispatches over time, for Perfetto or as a picture
+    Timeline(timeline::Command),
     /// List the kernel launches
     Dispatches(list::ListArgs),
     /// List the waves, with where and when they ran
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Events(command) => command.run(&list::Events),
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),
+        Command::Timeline(command) => command.run(),
         Command::Kernels => about::kernels(),
         Command::Spec(command) => command.run(),
         Command::Completions(command) => command.run(),

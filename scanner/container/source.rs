@@ -8,6 +8,11 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub(super) enum Source {
     File(File),
+    /// A file that is opened for each read.
+    #[cfg(feature = "timeline")]
+    Closed(Arc<std::path::Path>),
+    /// Copies, which have no name to be opened by.
+    Temporary(File),
     Memory(Vec<u8>),
 }
 
@@ -15,17 +20,24 @@ impl Source {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         match self {
             Self::Memory(bytes) => (&bytes[offset as usize..]).read(buffer),
-            #[cfg(unix)]
-            Self::File(file) => std::os::unix::fs::FileExt::read_at(file, buffer, offset),
-            #[cfg(not(unix))]
-            Self::File(file) => {
-                static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
-                let (_held, mut file) = (CURSOR.lock(), file);
-                file.seek(SeekFrom::Start(offset))?;
-                file.read(buffer)
-            }
+            Self::File(file) | Self::Temporary(file) => read_file_at(file, buffer, offset),
+            #[cfg(feature = "timeline")]
+            Self::Closed(path) => read_file_at(&File::open(path)?, buffer, offset),
         }
     }
+}
+
+#[cfg(unix)]
+fn read_file_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, offset)
+}
+
+#[cfg(not(unix))]
+fn read_file_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _held = CURSOR.lock();
+    file.seek(SeekFrom::Start(offset))?;
+    file.read(buffer)
 }
 
 /// A range of a source that was there when the source was opened.
@@ -52,9 +64,17 @@ impl Span {
         }
         let copied = tempfile::tempfile().and_then(|mut file| {
             let len = io::copy(&mut bytes.chain(input), &mut file)?;
-            Ok(Self::new(Source::File(file), len))
+            Ok(Self::new(Source::Temporary(file), len))
         });
         copied.map_err(|error| io::Error::new(error.kind(), format!("cannot copy it to a temporary file: {error}")))
+    }
+
+    /// Lets go of the open file, if the source is the one at `path`.
+    #[cfg(feature = "timeline")]
+    pub(super) fn close_file(&mut self, path: &Arc<std::path::Path>) {
+        if let Source::File(_) = *self.source {
+            self.source = Arc::new(Source::Closed(path.clone()));
+        }
     }
 
     /// Where it starts in the file.

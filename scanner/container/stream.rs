@@ -103,6 +103,15 @@ impl Stream {
             _ => Ok(self),
         }
     }
+
+    /// Gives up the open file and the kernel names, so that more streams can be kept than files can be open.
+    #[cfg(feature = "timeline")]
+    pub(crate) fn close_file(&mut self) {
+        self.names = KernelNames::default();
+        if let Data::Stored(span) | Data::Compressed { frames: span, .. } = &mut self.data {
+            span.close_file(&self.path);
+        }
+    }
 }
 
 impl fmt::Display for Stream {

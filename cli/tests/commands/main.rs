@@ -9,4 +9,5 @@ mod spec;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 mod tables;
+mod timeline;
 mod trace;
