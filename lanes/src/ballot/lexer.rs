@@ -33,6 +33,12 @@ pub(super) fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The first token that reads `text` and follows one that reads `before`.
+pub(super) fn find_after<'a>(source: &'a str, before: &str, text: &str) -> Option<Token<'a>> {
+    let mut previous = "";
+    tokens(source).find(|token| (std::mem::replace(&mut previous, token.text), token.text) == (before, text))
+}
+
 fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }

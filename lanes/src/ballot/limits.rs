@@ -6,6 +6,8 @@
 
 use std::thread;
 
+use naga::{Handle, Module, Type, TypeInner};
+
 use super::Error;
 use super::lexer::tokens;
 
@@ -18,6 +20,7 @@ const MAX_BRACKETS: usize = 190;
 const MAX_DEPTH: usize = 4096;
 /// An `else` takes several times the stack that an operator does.
 const ELSE_DEPTH: usize = 4;
+const MAX_TYPE_DEPTH: usize = 255;
 /// Enough for an unoptimised naga at the limits above. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -82,6 +85,25 @@ pub(super) fn check(file: &str, text: &str) -> Result<(), Error> {
             continue;
         };
         return Err(Error::at(file, text, token.start, cause));
+    }
+    Ok(())
+}
+
+/// Refuses deeply nested types, which the WGSL writer would spell out at every use.
+pub(super) fn check_types(file: &str, module: &Module) -> Result<(), Error> {
+    // A type comes after its parts.
+    let mut depths = Vec::new();
+    for (_, ty) in module.types.iter() {
+        let around = |part: Handle<Type>| depths[part.index()] + 1;
+        let depth = match &ty.inner {
+            TypeInner::Array { base, .. } => around(*base),
+            TypeInner::Struct { members, .. } => members.iter().map(|member| around(member.ty)).max().unwrap_or(0),
+            _ => 0,
+        };
+        if depth > MAX_TYPE_DEPTH {
+            return Err(Error::new(file, format!("arrays and structs nest more than {MAX_TYPE_DEPTH} deep")));
+        }
+        depths.push(depth);
     }
     Ok(())
 }

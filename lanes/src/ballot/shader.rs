@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use naga::{Module, WithSpan};
 
 use super::directives::Directives;
+use super::lexer::find_after;
 use super::{Error, MAX_SOURCE_BYTES, TransformError, limits, mask_ballots};
 
 /// A shader's text and the name that its errors carry.
@@ -44,7 +45,16 @@ impl Source<'_> {
 
     fn validate(&self, module: &Module, capabilities: Capabilities) -> Result<ModuleInfo, Error> {
         let mut validator = Validator::new(ValidationFlags::all(), capabilities);
-        validator.validate(module).map_err(|error| self.diagnose(&error))
+        validator.validate(module).map_err(|error| {
+            // naga gives no place for a fault in an entry point's signature.
+            if error.spans().len() == 0
+                && let ValidationError::EntryPoint { name, .. } = error.as_inner()
+                && let Some(name) = find_after(&self.text, "fn", name)
+            {
+                return self.diagnose(&error.with_span(name.range().into(), ""));
+            }
+            self.diagnose(&error)
+        })
     }
 }
 
@@ -75,6 +85,7 @@ impl<'a> Shader<'a> {
             let diagnostic = error.emit_to_string_with_path(&source.quotable(), file);
             source.naming_file(&diagnostic, error.labels().any(|(span, _)| span.is_defined()))
         })?;
+        limits::check_types(file, &module)?;
         // A ballot in a vertex shader is let through, for the transform's clearer message.
         source.validate(&module, capabilities | Capabilities::SUBGROUP_VERTEX_STAGE)?;
         let changed = mask_ballots(&mut module).map_err(|error| {

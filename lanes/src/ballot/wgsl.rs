@@ -9,7 +9,7 @@ use naga::proc::{CaseInsensitiveKeywordSet, IndexableLength, NameKey, Namer};
 use naga::valid::Capabilities;
 use naga::{ArraySize, Expression, FastHashMap, Handle, Module, Override, TypeInner};
 
-use super::lexer::tokens;
+use super::lexer::{find_after, tokens};
 use super::shader::Shader;
 use super::{Error, Options, limits};
 
@@ -58,6 +58,9 @@ pub fn to_wgsl(file: &str, source: &str, options: &Options) -> Result<Wgsl, Erro
 }
 
 fn write(shader: &mut Shader, options: &Options, notes: &mut Vec<String>) -> Result<String, Error> {
+    if find_after(&shader.source.text, "@", "diagnostic").is_some() {
+        notes.push("@diagnostic attributes are lost: use a `diagnostic` directive, which is kept".into());
+    }
     let computed = has_computed_override(&shader.module);
     if computed {
         notes.push("the overrides are now constants: naga cannot write one that is computed".into());

@@ -38,6 +38,12 @@ fn other_directives_are_kept() {
 }
 
 #[test]
+fn lost_diagnostic_attributes_are_reported() {
+    let output = wgsl(&format!("@diagnostic(off, subgroup_uniformity) {MAIN}"));
+    assert!(!output.code.contains("diagnostic") && output.notes[0].starts_with("@diagnostic attributes are lost"));
+}
+
+#[test]
 fn diagnostics() {
     let shaders = [
         "\u{feff}enable subgroups;\r\nfn f() {\r\n    let a = 1 +;\r\n}",
@@ -45,6 +51,7 @@ fn diagnostics() {
         "enable subgroups\nfn f() {}",
         "enable subgroups;\nfn f() -> u32 {\n    if true { return 1u; }\n}",
         "// \u{1b}[2J \u{1}é\nfn f() { \u{1b} }",
+        "\n@fragment fn shade(@builtin(vertex_index) index: u32) {}",
         "override size: u32;\n@compute @workgroup_size(size) fn main() {}",
         "fn vote() -> u32 { return subgroupBallot(true).x; }\n\
          @vertex fn place() -> @builtin(position) vec4<f32> { return vec4(f32(vote())); }",
@@ -94,6 +101,8 @@ fn shaders_past_the_limits_are_refused() {
     for open in ["(", "{", "a["] {
         refused(&in_main(&open.repeat(100_000)), "more than 190 brackets");
     }
+    let aliases: String = (0..256).map(|i| format!("alias T{i} = array<T{}, 1>;", i + 1)).collect();
+    refused(&format!("{aliases} alias T256 = u32; var<private> v: T0;"), "nest more than 255 deep");
     refused(&calls(8192), "more than 8192 module-scope declarations");
     refused(&in_main(&"v = v;".repeat(50_000)), "more than 200000 tokens");
     refused(&" ".repeat(MAX_SOURCE_BYTES + 1), "over the limit of 4 MiB");

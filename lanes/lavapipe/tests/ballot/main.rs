@@ -58,7 +58,7 @@ fn check_in_own_process(size: u32) {
 
 fn check(gpu: &Gpu, size: u32) {
     assert_eq!(gpu.subgroup_size, size);
-    // At 16 lanes Mesa 22.3 crashes on compiling the fragment shader, transformed or not.
+    // At 16 lanes Mesa 22.3 crashes on compiling the fragment shader, even untransformed.
     for case in CASES.iter().filter(|case| case.name != "fragment" || size < 16) {
         let before = case.untransformed();
         let after = to_wgsl(case.name, case.source, &Options::default()).unwrap().code;

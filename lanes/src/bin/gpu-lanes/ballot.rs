@@ -17,7 +17,7 @@ pub struct Arguments {
     /// Give an override, by name or @id, a number, true or false; may be repeated
     #[arg(long = "override", value_name = "NAME=VALUE", value_parser = parse_override)]
     overrides: Vec<(String, f64)>,
-    /// The version of MSL to print, from 2.2 on
+    /// The version of MSL to print [default: 2.2, which is also the lowest]
     #[arg(long, value_name = "VERSION", value_parser = parse_version)]
     msl_version: Option<(u8, u8)>,
     /// Start WGSL output with `enable subgroups;`, which browsers demand and wgpu rejects
