@@ -1,4 +1,4 @@
-//! `show`, `diff` and the manual's token reference.
+//! `show`, `diff` and the manual's pages on specs.
 
 use std::path::Path;
 use std::{env, fs};
@@ -72,4 +72,17 @@ fn the_token_reference_is_current() {
     }
     let is_current = fs::read_to_string(&path).unwrap() == current;
     assert!(is_current, "docs/tokens.md is stale: run `INSTA_UPDATE=always cargo test --test generated`");
+}
+
+#[test]
+fn the_manuals_example_specs_compile() {
+    use sqtt::generations::{gfx10, gfx11, gfx12};
+
+    let example = |page: &'static str| page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let guide = example(include_str!("../../docs/adding-a-generation.md"));
+    let reference = format!("extends = 'gfx12'\n{}", example(include_str!("../../docs/spec-format.md")));
+    let mut specs = sqtt_codegen::Specs::new();
+    [gfx10::ARCH, gfx11::ARCH, gfx12::ARCH].iter().for_each(|arch| _ = specs.builtin(arch.name(), arch.spec()));
+    specs.builtin("guide", guide).add_builtin("guide").builtin("reference", &reference).add_builtin("reference");
+    assert_eq!(specs.compile().unwrap().warnings.to_string(), "");
 }

@@ -3,7 +3,7 @@
 use crate::run::Folder;
 
 const NEXT: &str =
-    "extends = 'gfx12'\nheader.version = 61\ntokens.NEW_PC = { pattern = 0b0100001, prefix = 7, bits = 80 }";
+    "extends = 'gfx12'\nheader.version = 46\ntokens.NEW_PC = { pattern = 0b0100001, prefix = 7, bits = 80 }";
 
 fn folder_with(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
@@ -15,7 +15,7 @@ fn folder_with(files: &[(&str, &str)]) -> Folder {
 fn check_finds_a_parent_beside_the_file_or_built_in() {
     let folder = folder_with(&[("specs/next.toml", NEXT), ("specs/later.toml", "extends = 'next'")]);
     let ran = folder.run("spec check specs/next.toml specs/later.toml").ok();
-    assert!(ran.out.starts_with("specs/next.toml: ok, extends gfx12, header version 61, 1 of 28 rows"), "{}", ran.out);
+    assert!(ran.out.starts_with("specs/next.toml: ok, extends gfx12, header version 46, 1 of 28 rows"), "{}", ran.out);
     assert!(ran.out.contains("specs/later.toml: ok, extends next, no header version"), "{}", ran.out);
 }
 

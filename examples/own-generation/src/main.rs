@@ -10,8 +10,8 @@ mod generations {
 
 use generations::prototype::tokens::Thermal;
 
-/// A header of version 63, a reading, a TIME token that the spec inherits, and another reading.
-const TRACE: &[u8] = &[0x91, 0x1F, 0, 0, 0, 0, 0, 0, 0x37, 0x00, 61, 0x58, 0x27, 0x01, 84];
+/// A header of version 47, a reading, a TIME token that the spec inherits, and another reading.
+const TRACE: &[u8] = &[0x91, 0x17, 0, 0, 0, 0, 0, 0, 0x37, 0x00, 61, 0x58, 0x27, 0x01, 84];
 
 fn readings(trace: &[u8]) -> Result<Vec<String>, Box<dyn Error>> {
     let header = Header::detect_among(&[generations::ALL, Arch::all()].concat(), trace)?;
