@@ -102,6 +102,11 @@ pub(crate) fn printable(text: &str) -> String {
 pub(crate) struct Sink(RefCell<BTreeMap<(Labels, String), Diagnostic>>);
 
 impl Sink {
+    /// Whether further diagnostics would go unseen.
+    pub fn is_full(&self) -> bool {
+        self.0.borrow().len() > MAX_SHOWN
+    }
+
     /// Takes over what was `found` in one generation, after its ancestors. `extends` is that key in its file.
     ///
     /// Whatever is new is that file's doing, so it is reported there first, wherever its other labels lie.
@@ -154,7 +159,7 @@ impl fmt::Display for Report {
         let shown = self.diagnostics.iter().take(MAX_SHOWN);
         let mut parts: Vec<String> = shown.map(|each| Renderer::plain().render(&[each.group(&self.sources)])).collect();
         if self.diagnostics.len() > MAX_SHOWN {
-            parts.push(format!("... and {} more", self.diagnostics.len() - MAX_SHOWN));
+            parts.push(format!("Only the first {MAX_SHOWN} are shown."));
         }
         f.write_str(&parts.join("\n\n"))
     }

@@ -11,6 +11,8 @@ const MAX_DEPTH: usize = 8;
 const MAX_ENTRIES: usize = 1024;
 /// The longest key, in bytes.
 const MAX_KEY: usize = 100;
+/// The longest string, in bytes.
+const MAX_TEXT: usize = 4096;
 
 /// A key with its value. The items of a list repeat the list's key.
 #[derive(Clone, Debug)]
@@ -63,7 +65,7 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
         if last_line.replace(line) != Some(line) {
             Diagnostic::error(format!("invalid TOML: {}", error.message()))
                 .label(span, "")
-                .help("a spec is a TOML file; names and bit ranges go in quotes, as in `time = \"8..11\"`")
+                .help(syntax_help(&text[line.map_or(0, |newline| newline + 1)..]))
                 .report(sink);
         }
     }
@@ -73,6 +75,15 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
     root.map_err(|error| error.report(sink)).ok()
 }
 
+/// A hint for a syntax error in the first line of `rest`. Text pasted from a manual brings characters that only look right.
+fn syntax_help(rest: &str) -> String {
+    let mut line = rest.chars().take(MAX_KEY).take_while(|&character| !"#\n".contains(character));
+    match line.find(|&character| !character.is_ascii() && !character.is_alphanumeric()) {
+        Some(odd) => format!("this line has the character U+{:04X}; retype it in plain ASCII", u32::from(odd)),
+        None => "a spec is a TOML file; names and bit ranges go in quotes, as in `time = \"8..11\"`".to_owned(),
+    }
+}
+
 /// The parser does not say where the key was first stated, so this looks for the last line that starts the same way.
 fn stated_twice(text: &str, line: usize, key: Span) -> Diagnostic {
     let (before, start) = (&text[..line], text.get(line..key.end).unwrap_or_default());
@@ -80,7 +91,8 @@ fn stated_twice(text: &str, line: usize, key: Span) -> Diagnostic {
         let starts_line = at == 0 || before[..at].ends_with('\n');
         starts_line && before[at + start.len()..].starts_with([' ', '=', ']'])
     };
-    let error = Diagnostic::error(format!("invalid TOML: `{}` is stated twice", start.trim_start_matches([' ', '['])))
+    let name = start.rsplit(['[', '{', ',']).next().unwrap_or_default().trim();
+    let error = Diagnostic::error(format!("invalid TOML: `{name}` is stated twice"))
         .label(key, "")
         .help("state each key once; a second row of one kind takes another name, and `kind = \"NAME\"`");
     match before.rmatch_indices(start).map(|(at, _)| at).find(is_whole) {
@@ -93,7 +105,11 @@ fn stated_twice(text: &str, line: usize, key: Span) -> Diagnostic {
 
 fn convert(name: &str, key: Span, span: Span, value: &DeValue<'_>, depth: usize) -> Result<Node, Diagnostic> {
     let within = |amount: usize, limit: usize, what: &str| {
-        let error = || Diagnostic::error(format!("a spec has at most {limit} {what}")).label(key, "over the limit");
+        let error = || {
+            Diagnostic::error(format!("a spec has at most {limit} {what}"))
+                .label(key, "over the limit")
+                .help("shorten it, or split it up")
+        };
         if amount <= limit { Ok(()) } else { Err(error()) }
     };
     within(depth, MAX_DEPTH, "levels of nesting")?;
@@ -101,7 +117,10 @@ fn convert(name: &str, key: Span, span: Span, value: &DeValue<'_>, depth: usize)
     let place = |bytes| Span::new(key.file, bytes);
     let value = match value {
         DeValue::Boolean(flag) => Value::Bool(*flag),
-        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::String(text) => {
+            within(text.len(), MAX_TEXT, "bytes in a string")?;
+            Value::Text(text.to_string())
+        }
         DeValue::Integer(digits) => i128::from_str_radix(digits.as_str(), digits.radix())
             .map_or(Value::Other("a number that is far too large"), Value::Integer),
         DeValue::Float(_) => Value::Other("a fraction"),

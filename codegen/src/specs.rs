@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Report, Sink};
 use crate::model::Generation;
 use crate::names;
 use crate::parse::{Node, parse};
-use crate::resolve::{Entry, Parsed, resolve};
+use crate::resolve::{Entry, Parsed, resolve, self_contained};
 use crate::source::{self, Source, Spanned};
 
 /// The most steps of `extends` from a spec to its furthest ancestor.
@@ -93,8 +93,13 @@ impl Specs {
                 Wanted::Builtin(name) => loaded.named_builtin(name, &sink).map(|file| (file, None)),
             });
         }
-        let lineages: Vec<_> =
-            wanted.iter().filter_map(|&(file, folder)| loaded.lineage(file, folder, &sink)).collect();
+        let mut lineages = Vec::new();
+        for &(file, folder) in &wanted {
+            match loaded.lineage(file, folder, &sink) {
+                Some(lineage) => lineages.push(lineage),
+                None => loaded.check_alone(file, &sink),
+            }
+        }
 
         // Ancestors come first, so that a clash with one is laid at the child's door.
         let mut generations: Vec<Generation> = Vec::new();
@@ -225,7 +230,10 @@ impl Loaded<'_> {
         let label = |error: Diagnostic, link: &Spanned<String>| {
             error.label(link.span, format!("`{}` extends `{}`", child(link), link.value))
         };
-        links.iter().fold(error, label).help("one of these must extend something else, or nothing")
+        links.iter().fold(error, label).help(match links {
+            [_] => "a file replaces the generation of its own name; to build on that one, rename the file",
+            _ => "one of these must extend something else, or nothing",
+        })
     }
 
     fn generation(&self, lineage: &[usize], sink: &Sink) -> Generation {
@@ -235,6 +243,13 @@ impl Loaded<'_> {
         check(&generation, &found);
         sink.absorb(found, lineage[0].root.get("extends").map(|extends| extends.span));
         generation
+    }
+
+    /// Finds what errors can be found in a spec whose ancestors are at fault.
+    fn check_alone(&self, file: usize, sink: &Sink) {
+        if let Some(root) = self.trees[file].as_ref().map(self_contained) {
+            check(&resolve(&[Parsed { source: &self.sources[file], root: &root }], sink), sink);
+        }
     }
 
     /// The built-in generations that nothing has extended or replaced. Their faults are not this compilation's.

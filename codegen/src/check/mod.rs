@@ -10,7 +10,7 @@ use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS};
 use crate::source::{Span, Spanned};
 
 pub(crate) fn check(generation: &Generation, sink: &Sink) {
-    for row in &generation.rows {
+    for row in generation.rows.iter().take_while(|_| !sink.is_full()) {
         check_row(generation, row, sink);
         check_fields(generation, &row.fields, row.bits, sink);
     }

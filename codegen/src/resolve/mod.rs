@@ -92,6 +92,23 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     }
 }
 
+/// The part of a spec that can be judged without its parent: its top-level keys, and the rows that stand alone.
+pub(crate) fn self_contained(root: &Node) -> Node {
+    fn prune(table: &mut Node, depth: usize) {
+        let Value::Table(entries) = &mut table.value else { return };
+        entries.retain(|entry| match (depth, entry.name.as_str()) {
+            (0, "extends" | "unit" | "time_scale" | "tokens") => true,
+            (0, other) => !KEYS.contains(&other) && !meaning::KEYS.contains(&other),
+            (1, _) => entry.get("like").is_none(),
+            (_, key) => key != "enum",
+        });
+        entries.iter_mut().for_each(|entry| prune(entry, depth + 1));
+    }
+    let mut root = root.clone();
+    prune(&mut root, 0);
+    root
+}
+
 /// Lays `child` over `parent`: tables key by key, and any other value whole.
 fn merge(parent: &mut Node, child: &Node) {
     let (Value::Table(entries), Value::Table(newer)) = (&mut parent.value, &child.value) else {
