@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::meaning::{Index, Role, Signal};
-use crate::{Arch, Decoder, Kind, Record};
+use crate::{Arch, Decoder, Kind, Record, Token};
 
 /// Counts a stream's losses, stalls and unknown tokens, and notes the first sign that it is damaged.
 ///
@@ -102,24 +102,24 @@ impl Health {
     ///
     /// `tokens` are the bytes from the first token on, which lies at byte `offset`.
     pub fn check_opening(&mut self, arch: Arch, tokens: &[u8], offset: u64) {
-        let index = arch.meaning();
-        let has = |wanted: fn(&Role) -> bool| index.meaning.rules.iter().any(|rule| wanted(&rule.role));
-        let opening_is_known = has(|role| matches!(role, Role::Signal(Signal::Opening)));
-        if !opening_is_known && !has(|role| matches!(role, Role::Signal(Signal::Damage))) {
+        if !can_signal(arch, Signal::Opening) && !can_signal(arch, Signal::Damage) {
             return;
         }
         let (mut decoder, mut found) = (Decoder::new(arch).starting_at(offset), Vec::new());
         decoder.feed(&tokens[..tokens.len().min(Self::OPENING_BYTES)], &mut found);
         decoder.finish(&mut found);
-        if let Some(first) = found.first()
-            && opening_is_known
-            && !index.roles(first.raw()).any(|role| matches!(role, Role::Signal(Signal::Opening)))
-        {
-            self.note(Damage::at(first, Sign::Opening));
-        }
+        found.first().into_iter().for_each(|first| self.check_first(first));
         let mut opening = Self::new();
         opening.push(&found);
         opening.damage.into_iter().for_each(|damage| self.note(damage));
+    }
+
+    /// Checks that a stream may open with `token`.
+    pub(crate) fn check_first(&mut self, token: &Token) {
+        let opens = token.arch().meaning().roles(token.raw()).any(|role| matches!(role, Role::Signal(Signal::Opening)));
+        if !opens && can_signal(token.arch(), Signal::Opening) {
+            self.note(Damage::at(token, Sign::Opening));
+        }
     }
 
     /// Takes in the stream's next records.
@@ -200,6 +200,10 @@ impl Health {
     pub fn damage(&self) -> Option<Damage> {
         self.damage
     }
+}
+
+fn can_signal(arch: Arch, wanted: Signal) -> bool {
+    arch.meaning().meaning.rules.iter().any(|rule| matches!(rule.role, Role::Signal(signal) if signal == wanted))
 }
 
 /// A token that an intact stream would not have.

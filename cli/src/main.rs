@@ -1,6 +1,7 @@
 //! The `sqtt` command: arguments and printing. What it knows of traces comes from the library.
 
 mod about;
+mod cut;
 #[allow(dead_code)]
 mod input;
 mod list;
@@ -10,6 +11,7 @@ mod progress;
 #[allow(dead_code)]
 mod report;
 mod spec;
+mod synth;
 mod text;
 mod timeline;
 
@@ -36,6 +38,10 @@ enum Command {
     Scan(list::ListArgs),
     /// List every token, with its time and fields
     Tokens(list::TokensArgs),
+    /// Write some dispatches of one stream as a small trace of their own
+    Cut(cut::Cut),
+    /// Write a made-up trace for any generation
+    Synth(synth::Synth),
     /// List the kernels that this CPU can run, best first
     Kernels,
     /// Check, show or compare the specs that describe GPU generations
@@ -56,6 +62,8 @@ fn main() -> ExitCode {
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),
         Command::Timeline(command) => command.run(),
+        Command::Cut(command) => command.run(),
+        Command::Synth(command) => command.run(),
         Command::Kernels => about::kernels(),
         Command::Spec(command) => command.run(),
         Command::Completions(command) => command.run(),

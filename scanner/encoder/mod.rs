@@ -18,6 +18,9 @@ use crate::layout::{CONTINUES, Layout, Row};
 use crate::meaning::{Role, Signal};
 use crate::{Arch, Header, Kind};
 
+/// The bytes that a long stream gathers before they are taken and written.
+pub(crate) const CHUNK: usize = 1 << 16;
+
 /// Writes the tokens of any generation, for tests and for trying a spec that no hardware has yet.
 ///
 /// ```

@@ -4,13 +4,10 @@ use std::io::{self, Write};
 
 use super::Mix;
 use super::random::Random;
-use crate::encoder::{Draft, FIRST_ANCHOR};
+use crate::encoder::{CHUNK, Draft, FIRST_ANCHOR};
 use crate::layout::CAPTURE;
 use crate::meaning::{Fact, Index};
 use crate::{Arch, Encoder, Kind};
-
-/// The bytes that are gathered before a write.
-const CHUNK: usize = 1 << 16;
 
 pub(super) struct Script<'a> {
     pub(super) arch: Arch,
