@@ -9,10 +9,12 @@ mod generations {
     sqtt::include_generations!();
 }
 
+use std::collections::BTreeSet;
+
 use description::{Description, Row};
 use fastrand::Rng;
 use naive::Seen;
-use sqtt::{Arch, Decoder, Kernel, Record, Scanner};
+use sqtt::{Arch, Decoder, Kernel, Record, Scanner, Synth};
 
 /// Streams per spec. Each is read whole and in pieces, by the scanner and the decoder, under every kernel.
 const STREAMS: u64 = 24;
@@ -99,6 +101,48 @@ fn every_kernel_agrees_with_a_naive_walk() {
             }
         }
         assert!(captures_seen > 100 && tokens_seen > 1000, "{arch}: {captures_seen} captures, {tokens_seen} tokens");
+    }
+}
+
+#[test]
+fn threads_give_what_one_thread_gives() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for (spec, &arch) in Description::all().zip(generations::ALL) {
+        // Long enough to be cut into parts.
+        let rng = &mut Rng::with_seed(0);
+        let stream: Vec<u8> = (0..8).flat_map(|_| stream(&spec, rng)).collect();
+        let stream: Vec<u8> = stream.into_iter().cycle().take(700_000).collect();
+
+        let (mut decoder, mut tokens) = (Decoder::new(arch), Vec::new());
+        decoder.feed(&stream, &mut tokens);
+        let end = decoder.finish(&mut tokens);
+        let (mut scanner, mut captures) = (Scanner::new(arch), Vec::new());
+        scanner.feed(&stream, &mut captures);
+        scanner.finish(&mut captures);
+
+        let (mut threads_tokens, mut threads_captures) = (Vec::new(), Vec::new());
+        let ends = pool.install(|| {
+            let decoded = Decoder::new(arch).read(&stream[..], append_to(&mut threads_tokens));
+            [decoded, Scanner::new(arch).read(&stream[..], append_to(&mut threads_captures))].map(Result::unwrap)
+        });
+        assert!(threads_tokens == tokens && threads_captures == captures && ends == [end; 2], "{arch}");
+    }
+}
+
+fn append_to<R: Record>(all: &mut Vec<R>) -> impl FnMut(&[R]) -> std::io::Result<()> {
+    |batch| {
+        all.extend_from_slice(batch);
+        Ok(())
+    }
+}
+
+#[test]
+fn synth_writes_every_kind_of_every_spec() {
+    for (spec, &arch) in Description::all().zip(generations::ALL) {
+        let walk = spec.walk(&Synth::new(arch).bytes(8000).to_vec());
+        let written: BTreeSet<&str> = walk.tokens.iter().map(|token| token.kind.as_str()).collect();
+        let rows = (0..256).filter_map(|key| spec.row_of(key)).filter(|row| !row.padding);
+        assert_eq!(written, rows.map(|row| row.kind.as_str()).collect(), "{arch}");
     }
 }
 
