@@ -1,5 +1,6 @@
 //! The scan: rare tokens only, with no clock.
 
+use std::convert::identity;
 use std::fmt;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -97,9 +98,7 @@ impl Scanner {
             reach = reach.saturating_mul(2);
             consumed += self.framer.feed(piece, &mut |batch| {
                 let count = batch.len().min(captures.len() - written);
-                for (index, slot) in captures[written..][..count].iter_mut().enumerate() {
-                    *slot = batch.capture(index, self.wraps);
-                }
+                batch.write_captures(self.wraps, &mut captures[written..], identity);
                 written += count;
                 if count < batch.len() { Break(count) } else { Continue(()) }
             });
@@ -109,17 +108,17 @@ impl Scanner {
 
     /// As [`finish`](Self::finish), without a vector. The end of a stream completes one capture at most.
     pub fn finish_fill(&mut self) -> (Option<Capture>, End) {
-        let mut last = None;
+        let mut last = [None];
         let end = self.framer.finish(&mut |batch| {
-            last = Some(batch.capture(0, self.wraps));
+            batch.write_captures(self.wraps, &mut last, Some);
             Continue(())
         });
-        (last, end)
+        (last[0], end)
     }
 }
 
 fn append(batch: Batch, wraps: bool, captures: &mut Vec<Capture>) -> ControlFlow<usize> {
-    captures.extend((0..batch.len()).map(|index| batch.capture(index, wraps)));
+    batch.append_captures(wraps, captures);
     Continue(())
 }
 

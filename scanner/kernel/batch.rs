@@ -22,7 +22,7 @@ pub(crate) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// The most starts that framing puts in a batch.
-    pub(crate) const CAPACITY: usize = 512;
+    pub(crate) const CAPACITY: usize = 2048;
 
     /// `place` is that of the first byte.
     #[inline(always)]
@@ -42,24 +42,14 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
+    pub(super) fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
     pub(super) fn place(&self) -> Place {
         self.place
-    }
-
-    /// The same bytes with other starts.
-    #[inline(always)]
-    pub(super) fn with<'b>(&self, starts: &'b [u16]) -> Batch<'b>
-    where
-        'a: 'b,
-    {
-        Batch::new(self.bytes, starts, self.place)
-    }
-
-    /// The first `count` starts, and the rest.
-    #[inline(always)]
-    pub(super) fn split_at(self, count: usize) -> (Self, Self) {
-        let (front, back) = self.starts.split_at(count);
-        (Self { starts: front, ..self }, Self { starts: back, ..self })
     }
 
     /// The bytes at the `index`th start.
@@ -70,59 +60,35 @@ impl<'a> Batch<'a> {
         unsafe { &*self.bytes.as_ptr().add(byte).cast() }
     }
 
-    /// The token at the `index`th start. `wraps` is [`Layout::wraps`](crate::layout::Layout::wraps).
+    /// The token at the `index`th start. `wraps` is `Layout::wraps`.
     #[inline(always)]
-    pub(crate) fn capture(&self, index: usize, wraps: bool) -> Capture {
-        let (start, [window @ .., last]) = (self.starts[index], *self.window(index));
-        let mut capture = Capture { window, place: self.place.plus(start.into()) };
-        if wraps && start % 2 == 1 {
-            capture.window[0] = window[0] & 0xF0 | last & 0x0F;
+    pub(super) fn capture(&self, index: usize, wraps: bool) -> Capture {
+        let (start, bytes) = (self.starts[index], self.window(index));
+        let (window, place) = (*bytes.first_chunk().expect("a window is longer"), self.place.plus(start.into()));
+        if !wraps {
+            return Capture { window, place };
         }
-        capture
-    }
-}
-
-/// A list on the stack. It starts uninitialised, since clearing it would cost as much as scanning a small input.
-pub(super) struct List<T, const N: usize> {
-    len: usize,
-    slots: [MaybeUninit<T>; N],
-}
-
-impl<T: Copy, const N: usize> List<T, N> {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        Self { len: 0, slots: [const { MaybeUninit::uninit() }; N] }
+        let last_nibble = if start % 2 == 1 { bytes[16] } else { bytes[0] } & 0x0F;
+        Capture { window: (u128::from_le_bytes(window) & !0x0F | u128::from(last_nibble)).to_le_bytes(), place }
     }
 
-    /// Appends the first `count` of `items`. It writes them all, so nothing branches on `count`.
-    #[inline(always)]
-    pub(super) fn extend<const M: usize>(&mut self, items: [T; M], count: usize) {
-        let slots = self.slots[self.len..].first_chunk_mut().expect("the list has room");
-        *slots = items.map(MaybeUninit::new);
-        self.len += count.min(M);
+    /// Writes as many of its tokens as `slots` has room for.
+    pub(crate) fn write_captures<S>(self, wraps: bool, slots: &mut [S], slot: impl Fn(Capture) -> S) {
+        let slots = slots.iter_mut().zip(0..self.len());
+        // Two loops, since a window is copied in one move only where nothing can wrap.
+        if wraps {
+            slots.for_each(|(to, index)| *to = slot(self.capture(index, true)));
+        } else {
+            slots.for_each(|(to, index)| *to = slot(self.capture(index, false)));
+        }
     }
 
-    #[inline(always)]
-    pub(super) fn clear(&mut self) {
-        self.len = 0;
-    }
-}
-
-impl<T, const N: usize> std::ops::Deref for List<T, N> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        // SAFETY: only `extend` raises `len`, and by no more slots than it has just written.
-        unsafe { std::slice::from_raw_parts(self.slots.as_ptr().cast(), self.len) }
-    }
-}
-
-impl<T, const N: usize> std::ops::DerefMut for List<T, N> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`.
-        unsafe { std::slice::from_raw_parts_mut(self.slots.as_mut_ptr().cast(), self.len) }
+    /// Appends its tokens.
+    pub(crate) fn append_captures(self, wraps: bool, captures: &mut Vec<Capture>) {
+        captures.reserve(self.len());
+        self.write_captures(wraps, captures.spare_capacity_mut(), MaybeUninit::new);
+        // SAFETY: that many spare slots were reserved, and so written.
+        unsafe { captures.set_len(captures.len() + self.len()) };
     }
 }
 

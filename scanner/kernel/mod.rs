@@ -4,6 +4,7 @@
 mod agree;
 mod batch;
 mod choice;
+mod list;
 mod portable;
 mod rules;
 mod steps;

@@ -1,20 +1,37 @@
-//! Extraction and the running clock in plain integer code, with no branch per token.
+//! Extraction and the running clock in plain integer code.
 
-use super::batch::{Batch, List, Stamping};
-use super::rules::Rules;
+use super::batch::{Batch, Stamping};
+use super::list::{List, Room};
+use super::rules::{LONG, Rules, SHORT_BITS};
 use crate::Token;
 use crate::layout::Tables;
 
 /// What one token means to the clock.
-struct Reading {
+pub(super) struct Reading {
     key: usize,
-    delta: u64,
+    pub(super) delta: u64,
     /// It is a reset or an anchor.
-    anchors: bool,
+    pub(super) anchors: bool,
+}
+
+impl Reading {
+    #[inline(always)]
+    pub(super) fn is_kept(&self, wanted: &[u8; 256]) -> bool {
+        (wanted[self.key] != 0) | self.anchors
+    }
+}
+
+/// At least the token's first `reach` bits, of 64.
+#[inline(always)]
+fn first_bits<T: Tables>(batch: &Batch, index: usize, reach: u8) -> u64 {
+    let window = batch.window(index);
+    let word = |byte: usize| u64::from_le_bytes(*window[byte..].first_chunk().expect("a window holds two words"));
+    let skipped = if T::LAYOUT.unit == 4 { batch.starts()[index] % 2 * 4 } else { 0 };
+    word(0) >> skipped | if T::LAYOUT.unit == 4 && reach > 60 { word(1) << (8 - skipped) } else { 0 }
 }
 
 #[inline(always)]
-fn read<T: Tables>(batch: &Batch, index: usize) -> Reading {
+pub(super) fn read<T: Tables>(batch: &Batch, index: usize) -> Reading {
     let (layout, formula) = (T::LAYOUT, Rules::<T>::FORMULA);
     if !formula.exact {
         let capture = batch.capture(index, layout.wraps());
@@ -22,13 +39,7 @@ fn read<T: Tables>(batch: &Batch, index: usize) -> Reading {
         let anchors = layout.is_anchor(key) || layout.is_reset(key, bits);
         return Reading { key: key.into(), delta: layout.delta_of(key, bits), anchors };
     }
-    let window = batch.window(index);
-    let word = |byte: usize| u64::from_le_bytes(*window[byte..].first_chunk().expect("a window holds two words"));
-    let skipped = if layout.unit == 4 { batch.starts()[index] % 2 * 4 } else { 0 };
-    let mut bits = word(0) >> skipped;
-    if layout.unit == 4 && formula.reach > 60 {
-        bits |= word(1) << (8 - skipped);
-    }
+    let bits = first_bits::<T>(batch, index, formula.reach);
     let key = usize::from(bits as u8);
     let mut delta = bits >> formula.shift[key] & formula.mask[key];
     if formula.biases {
@@ -41,81 +52,115 @@ fn read<T: Tables>(batch: &Batch, index: usize) -> Reading {
     Reading { key, delta: delta.wrapping_mul(layout.time_scale), anchors }
 }
 
+/// As [`read`], by one lookup. It branches for a token with a long time field, so those should be few.
+#[inline(always)]
+fn read_short<T: Tables>(batch: &Batch, index: usize) -> Reading {
+    let bits = first_bits::<T>(batch, index, 0);
+    let delta = Rules::<T>::SHORT[bits as usize % (1 << SHORT_BITS)];
+    let any_reset = Rules::<T>::FORMULA.any_reset;
+    if delta == LONG || any_reset.mask >> 60 != 0 || any_reset.matches(bits) {
+        return read::<T>(batch, index);
+    }
+    Reading { key: usize::from(bits as u8), delta: u64::from(delta).wrapping_mul(T::LAYOUT.time_scale), anchors: false }
+}
+
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
-    match out.wanted {
-        None => stamp_all::<T>(batch, out),
-        Some(wanted) => {
-            let mut kept = Kept::new();
-            kept.select::<T>(batch, wanted, out.clock);
-            kept.append::<T>(batch, out);
-        }
+    // Tokens that average under 4 bytes are mostly instructions, whose time fields are short.
+    let nibbles = batch.starts().last().zip(batch.starts().first()).map_or(0, |(last, first)| last - first);
+    if usize::from(nibbles) < 8 * batch.len() {
+        stamp_by::<T>(
+            batch,
+            out,
+            #[inline(always)]
+            |index| read_short::<T>(&batch, index),
+        );
+    } else {
+        stamp_by::<T>(
+            batch,
+            out,
+            #[inline(always)]
+            |index| read::<T>(&batch, index),
+        );
     }
 }
 
 #[inline(always)]
-pub(super) fn stamp_all<T: Tables>(batch: Batch, out: &mut Stamping) {
-    let (first, mut clock, mut anchors) = (out.tokens.len(), *out.clock, false);
-    out.tokens.reserve(batch.len());
-    for (index, slot) in out.tokens.spare_capacity_mut()[..batch.len()].iter_mut().enumerate() {
-        let reading = read::<T>(&batch, index);
-        clock = clock.wrapping_add(reading.delta);
-        anchors |= reading.anchors;
-        slot.write(Token { capture: batch.capture(index, const { T::LAYOUT.wraps() }), time: clock });
-    }
-    // SAFETY: the loop wrote that many spare slots.
-    unsafe { out.tokens.set_len(first + batch.len()) };
-    *out.clock = clock;
-    if anchors {
-        list_anchors::<T>(batch, first, out.anchors);
-    }
-}
-
-/// Appends the indices of the batch's resets and anchors, given that of its first token.
-#[inline(always)]
-fn list_anchors<T: Tables>(batch: Batch, first: usize, anchors: &mut Vec<usize>) {
-    let mut found = List::<usize, { Batch::CAPACITY }>::new();
+fn stamp_by<T: Tables>(batch: Batch, out: &mut Stamping, read: impl Fn(usize) -> Reading) {
+    let Stamping { clock, wanted, tokens, anchors } = out;
+    let first = tokens.len();
+    let Some(wanted) = wanted else {
+        return append::<T>(
+            batch,
+            clock,
+            tokens,
+            #[inline(always)]
+            |index| {
+                let reading = read(index);
+                if reading.anchors {
+                    anchors.push(first + index);
+                }
+                reading.delta
+            },
+        );
+    };
+    let mut room = Room::<(u64, usize), { Batch::CAPACITY }>::uninit();
+    let (mut kept, mut time) = (List::new(&mut room), **clock);
     for index in 0..batch.len() {
-        found.extend([first + index], read::<T>(&batch, index).anchors.into());
+        let reading = read(index);
+        if reading.anchors {
+            anchors.push(first + kept.len());
+        }
+        time = time.wrapping_add(reading.delta);
+        kept.extend([(time, index)], reading.is_kept(wanted).into());
     }
-    anchors.extend_from_slice(&found);
+    tokens.extend(kept.iter().map(|&(time, index)| token::<T>(&batch, index, time)));
+    **clock = time;
 }
 
-/// The wanted tokens of one batch.
-pub(super) struct Kept {
-    pub(super) starts: List<u16, { Batch::CAPACITY }>,
-    pub(super) times: List<u64, { Batch::CAPACITY }>,
+/// Appends the batch's tokens that have these indices, given the deltas of all.
+#[inline(always)]
+#[cfg(target_arch = "x86_64")]
+pub(super) fn append_chosen<T: Tables>(batch: Batch, deltas: &[u32], indices: &[u16], out: &mut Stamping) {
+    let mut room = Room::<u64, { Batch::CAPACITY }>::uninit();
+    let (mut times, mut clock) = (List::new(&mut room), *out.clock);
+    let (through_last, after) = deltas.split_at(indices.last().map_or(0, |&last| usize::from(last) + 1));
+    for &delta in through_last {
+        clock = clock.wrapping_add(delta.into());
+        times.extend([clock], 1);
+    }
+    *out.clock = clock.wrapping_add(after.iter().map(|&delta| u64::from(delta)).sum());
+    for index in indices.iter().map(|&index| usize::from(index)) {
+        if read::<T>(&batch, index).anchors {
+            out.anchors.push(out.tokens.len());
+        }
+        out.tokens.push(token::<T>(&batch, index, times[index]));
+    }
 }
 
-impl Kept {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        Self { starts: List::new(), times: List::new() }
-    }
+#[inline(always)]
+pub(super) fn token<T: Tables>(batch: &Batch, index: usize, time: u64) -> Token {
+    Token { capture: batch.capture(index, const { T::LAYOUT.wraps() }), time }
+}
 
-    /// Runs the clock over the batch, and notes the tokens to keep.
-    #[inline(always)]
-    pub(super) fn select<T: Tables>(&mut self, batch: Batch, wanted: &[u8; 256], clock: &mut u64) {
-        let mut time = *clock;
-        for (index, &start) in batch.starts().iter().enumerate() {
-            let reading = read::<T>(&batch, index);
-            time = time.wrapping_add(reading.delta);
-            let keep = usize::from(wanted[reading.key] & 1 | u8::from(reading.anchors));
-            self.starts.extend([start], keep);
-            self.times.extend([time], keep);
-        }
-        *clock = time;
-    }
-
-    /// Appends the noted tokens.
-    #[inline(always)]
-    pub(super) fn append<T: Tables>(&self, batch: Batch, out: &mut Stamping) {
-        let (batch, first) = (batch.with(&self.starts), out.tokens.len());
-        let token = |(index, &time)| Token { capture: batch.capture(index, const { T::LAYOUT.wraps() }), time };
-        out.tokens.extend(self.times.iter().enumerate().map(token));
-        if T::LAYOUT.anchoring.is_some() {
-            list_anchors::<T>(batch, first, out.anchors);
+#[inline(always)]
+fn append<T: Tables>(batch: Batch, clock: &mut u64, tokens: &mut Vec<Token>, mut delta: impl FnMut(usize) -> u64) {
+    let mut time = *clock;
+    tokens.reserve(batch.len());
+    // Four at a time, since the compiler would not unroll this by itself.
+    let (fours, rest) = tokens.spare_capacity_mut()[..batch.len()].as_chunks_mut::<4>();
+    for (four, slots) in fours.iter_mut().enumerate() {
+        for (index, slot) in slots.iter_mut().enumerate().map(|(index, slot)| (4 * four + index, slot)) {
+            time = time.wrapping_add(delta(index));
+            slot.write(token::<T>(&batch, index, time));
         }
     }
+    for (slot, index) in rest.iter_mut().zip(4 * fours.len()..) {
+        time = time.wrapping_add(delta(index));
+        slot.write(token::<T>(&batch, index, time));
+    }
+    // SAFETY: the loops wrote that many spare slots.
+    unsafe { tokens.set_len(tokens.len() + batch.len()) };
+    *clock = time;
 }

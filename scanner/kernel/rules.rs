@@ -12,6 +12,8 @@ pub(super) struct Formula {
     pub(super) test: [Pattern; 256],
     /// What makes a token a reset or an anchor.
     pub(super) anchoring: [Pattern; 256],
+    /// What every reset matches, whatever its key. A few other tokens may too.
+    pub(super) any_reset: Pattern,
     /// Whether the formula, on a token's first 64 bits, is right for every key.
     pub(super) exact: bool,
     /// One past the last bit that it reads.
@@ -38,17 +40,27 @@ impl Pattern {
         Self { mask: test.bits.of(u128::MAX).wrapping_shl(start), value: test.equals.wrapping_shl(start) }
     }
 
+    pub(super) const fn is_always(self) -> bool {
+        self.mask == 0 && self.value == 0
+    }
+
     #[inline(always)]
     pub(super) const fn matches(self, bits: u64) -> bool {
         bits & self.mask == self.value
     }
 }
 
+/// Most time fields lie within this many bits.
+pub(super) const SHORT_BITS: u8 = 12;
+pub(super) const LONG: u8 = u8::MAX;
+
 /// The [`Formula`] of `T`.
 pub(super) struct Rules<T>(PhantomData<T>);
 
 impl<T: Tables> Rules<T> {
     pub(super) const FORMULA: &'static Formula = &Formula::new(T::LAYOUT);
+    /// The unscaled delta by a token's first [`SHORT_BITS`], or [`LONG`] where they do not give it.
+    pub(super) const SHORT: &'static [u8; 1 << SHORT_BITS] = &Self::FORMULA.short_deltas();
 }
 
 impl Formula {
@@ -59,6 +71,7 @@ impl Formula {
             bias: [0; 256],
             test: [Pattern::ALWAYS; 256],
             anchoring: [Pattern::NEVER; 256],
+            any_reset: Pattern::NEVER,
             exact: true,
             reach: 8,
             tests: false,
@@ -105,7 +118,32 @@ impl Formula {
         } else if kind == rule.reset_kind {
             self.anchoring[key] = Pattern::of(rule.reset_if);
             self.read(rule.reset_if.bits);
+            let own = Pattern { mask: self.anchoring[key].mask | 0xFF, value: self.anchoring[key].value | key as u64 };
+            let known = if self.any_reset.mask == 0 && !self.any_reset.is_always() { own } else { self.any_reset };
+            let mask = known.mask & !(known.value ^ own.value);
+            self.any_reset = Pattern { mask, value: own.value & mask };
         }
+    }
+
+    /// Whether a key's first `bits` give its delta with no test, and it is no anchor.
+    pub(super) const fn is_plain(&self, key: usize, bits: u8) -> bool {
+        let within = self.shift[key] + self.mask[key].count_ones() as u8 <= bits;
+        self.exact && within && self.test[key].is_always() && !self.anchoring[key].is_always()
+    }
+
+    const fn short_deltas(&self) -> [u8; 1 << SHORT_BITS] {
+        let mut deltas = [LONG; 1 << SHORT_BITS];
+        let mut key = 0;
+        while key < 256 {
+            let mut head = if self.is_plain(key, SHORT_BITS) { key } else { deltas.len() };
+            while head < deltas.len() {
+                let delta = (head as u64 >> self.shift[key] & self.mask[key]).wrapping_add(self.bias[key]);
+                deltas[head] = if delta < LONG as u64 { delta as u8 } else { LONG };
+                head += 256;
+            }
+            key += 1;
+        }
+        deltas
     }
 
     const fn read(&mut self, bits: Bits) {

@@ -4,12 +4,14 @@ use std::marker::PhantomData;
 
 use crate::layout::{CAPTURE, CONTINUES, LENGTH, Layout, Tables};
 
-/// In a step: report this token.
-pub(super) const MARK: u8 = 1;
 /// In a step: a continuation may follow this token.
 pub(super) const OPEN: u8 = 2;
 /// In a step: one unit of the token that lies beyond its first.
 pub(super) const UNIT: u8 = 4;
+/// In a step: all its [`UNIT`]s.
+pub(super) const UNITS: u8 = 0x7C;
+/// In a step: report this token.
+pub(super) const MARK: u8 = 0x80;
 
 /// A generation's framing machine. `ALL` marks every token but padding; otherwise it marks the captures.
 pub(super) struct Steps<T, const ALL: bool>(PhantomData<T>);

@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use super::batch::{Batch, List, Sink};
-use super::steps::{MARK, OPEN, Steps, UNIT};
+use super::batch::{Batch, Sink};
+use super::list::{List, Room};
+use super::steps::{MARK, OPEN, Steps, UNIT, UNITS};
 use crate::layout::Tables;
 use crate::record::Place;
 
@@ -49,18 +50,19 @@ pub(super) fn walk<T: Tables, const ALL: bool>(
     sink: Sink,
 ) -> ControlFlow<Cursor, Cursor> {
     let nibbles = Steps::<T, ALL>::NIBBLES;
-    let mut starts = List::<u16, { Batch::CAPACITY }>::new();
+    let mut room = Room::<u16, { Batch::CAPACITY }>::uninit();
+    let mut starts = List::new(&mut room);
     while at < stop {
         let pair = u16::from_le_bytes([span.bytes[at / 2], span.bytes[at / 2 + 1]]);
         let key = if nibbles == 1 { pair >> (at % 2 * 4) } else { pair } as u8;
         let steps =
             if Steps::<T, ALL>::CONTINUES && open { &Steps::<T, ALL>::OPENED } else { &Steps::<T, ALL>::CLOSED };
         let step = steps[usize::from(key)];
-        let next = at + usize::from(step / UNIT + 1) * nibbles;
+        let next = at + usize::from((step & UNITS) / UNIT + 1) * nibbles;
         if next > end {
             break;
         }
-        starts.extend([at as u16], usize::from(step & MARK));
+        starts.extend([at as u16], usize::from(step & MARK != 0));
         (at, open) = (next, step & OPEN != 0);
         if starts.len() == Batch::CAPACITY {
             span.deliver(&starts, sink)?;

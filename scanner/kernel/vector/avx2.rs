@@ -48,7 +48,6 @@ impl Simd for Avx2 {
 
     type Array = [u8; 32];
     type Bytes = __m256i;
-    type Mask = __m256i;
 
     intrinsics! {
         fn splat(self, byte: u8) -> __m256i { _mm256_set1_epi8(byte as i8) }
@@ -69,19 +68,16 @@ impl Simd for Avx2 {
         fn or(self, a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
         fn xor(self, a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
         fn sub(self, a: __m256i, b: __m256i) -> __m256i { _mm256_sub_epi8(a, b) }
+        fn min(self, a: __m256i, b: __m256i) -> __m256i { _mm256_min_epu8(a, b) }
+        fn average(self, a: __m256i, b: __m256i) -> __m256i { _mm256_avg_epu8(a, b) }
         fn high_nibbles(self, bytes: __m256i) -> __m256i { self.and(_mm256_srli_epi16::<4>(bytes), self.splat(0x0F)) }
         fn shuffle(self, table: &[u8; 16], nibbles: __m256i) -> __m256i {
             _mm256_shuffle_epi8(self.rows([table; 4]), nibbles)
         }
 
-        fn less(self, a: __m256i, b: __m256i) -> __m256i { _mm256_cmpgt_epi8(b, a) }
-        fn has(self, bytes: __m256i, bit: u8) -> __m256i {
-            _mm256_cmpeq_epi8(self.and(bytes, self.splat(bit)), self.splat(bit))
+        fn select(self, bytes: __m256i, bit: u8, yes: __m256i, no: __m256i) -> __m256i {
+            _mm256_blendv_epi8(no, yes, _mm256_sll_epi16(bytes, _mm_cvtsi32_si128(bit.leading_zeros() as i32)))
         }
-        fn both(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
-        fn select(self, mask: __m256i, yes: __m256i, no: __m256i) -> __m256i { _mm256_blendv_epi8(no, yes, mask) }
-        // The rounded average halves `bits`, which is still even, and sets the top bit where the mask is all ones.
-        fn note(self, bits: __m256i, mask: __m256i, _: usize) -> __m256i { _mm256_avg_epu8(bits, mask) }
         fn first_difference(self, a: __m256i, b: __m256i) -> usize {
             _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)).trailing_ones() as usize
         }

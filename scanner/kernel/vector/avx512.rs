@@ -1,4 +1,4 @@
-//! AVX-512 with VBMI and VBMI2: Ice Lake, Zen 4 and later.
+//! AVX-512 with VBMI, VBMI2 and GFNI: Ice Lake, Zen 4 and later.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -27,15 +27,16 @@ impl Backend for Avx512 {
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("gfni")
     }
 }
 
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
 fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
     tile::frame::<_, T, ALL>(Avx512(()), span, cursor, sink)
 }
 
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
 fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
     avx512_stamp::stamp::<T>(Avx512(()), batch, out);
 }
@@ -56,6 +57,14 @@ impl Avx512 {
         Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
     }
 
+    intrinsics! {
+        // `i * stride` for each set bit `i`. Merging avoids the false dependency that zeroing has on some CPUs.
+        fn set_bits(self, bits: u64, stride: u16) -> __m512i {
+            let offsets = self.load(multiples(stride as u8));
+            _mm512_mask_compress_epi8(offsets, bits, offsets)
+        }
+    }
+
     /// `entries[key]`, where the entries repeat after `period`.
     #[inline(always)]
     pub(super) fn permute(self, entries: &[u8; 256], period: usize, keys: __m512i) -> __m512i {
@@ -67,11 +76,9 @@ impl Avx512 {
             match period {
                 64 => _mm512_permutexvar_epi8(keys, a),
                 128 => _mm512_permutex2var_epi8(a, keys, b),
-                _ => self.select(
-                    _mm512_movepi8_mask(keys),
-                    _mm512_permutex2var_epi8(c, keys, d),
-                    _mm512_permutex2var_epi8(a, keys, b),
-                ),
+                _ => {
+                    self.select(keys, 0x80, _mm512_permutex2var_epi8(c, keys, d), _mm512_permutex2var_epi8(a, keys, b))
+                }
             }
         }
     }
@@ -82,7 +89,6 @@ impl Simd for Avx512 {
 
     type Array = [u8; 64];
     type Bytes = __m512i;
-    type Mask = __mmask64;
 
     intrinsics! {
         fn splat(self, byte: u8) -> __m512i { _mm512_set1_epi8(byte as i8) }
@@ -106,17 +112,15 @@ impl Simd for Avx512 {
         fn or(self, a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
         fn xor(self, a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
         fn sub(self, a: __m512i, b: __m512i) -> __m512i { _mm512_sub_epi8(a, b) }
+        fn min(self, a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu8(a, b) }
+        fn average(self, a: __m512i, b: __m512i) -> __m512i { _mm512_avg_epu8(a, b) }
         fn high_nibbles(self, bytes: __m512i) -> __m512i { self.and(_mm512_srli_epi16::<4>(bytes), self.splat(0x0F)) }
         fn shuffle(self, table: &[u8; 16], nibbles: __m512i) -> __m512i {
             _mm512_shuffle_epi8(self.rows([table; 4]), nibbles)
         }
 
-        fn less(self, a: __m512i, b: __m512i) -> __mmask64 { _mm512_cmplt_epi8_mask(a, b) }
-        fn has(self, bytes: __m512i, bit: u8) -> __mmask64 { _mm512_test_epi8_mask(bytes, self.splat(bit)) }
-        fn both(self, a: __mmask64, b: __mmask64) -> __mmask64 { _kand_mask64(a, b) }
-        fn select(self, mask: __mmask64, yes: __m512i, no: __m512i) -> __m512i { _mm512_mask_blend_epi8(mask, no, yes) }
-        fn note(self, bits: __m512i, mask: __mmask64, index: usize) -> __m512i {
-            _mm512_mask_add_epi8(bits, mask, bits, self.splat(1 << index))
+        fn select(self, bytes: __m512i, bit: u8, yes: __m512i, no: __m512i) -> __m512i {
+            _mm512_mask_blend_epi8(_mm512_test_epi8_mask(bytes, self.splat(bit)), no, yes)
         }
         fn first_difference(self, a: __m512i, b: __m512i) -> usize {
             _mm512_cmpneq_epi8_mask(a, b).trailing_zeros() as usize
@@ -125,18 +129,31 @@ impl Simd for Avx512 {
         fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 
         fn lookup_across(self, table: &Lookup, before: __m512i, after: __m512i) -> __m512i {
-            // Each nibble stays where it is, which takes one instruction and gives the key with its nibbles swapped.
-            self.permute(&table.whole.swapped, 256, _mm512_ternarylogic_epi32::<0xE4>(before, after, self.splat(0xF0)))
+            // Two keys share each swap of a byte's nibbles.
+            let swap = _mm512_set1_epi64(0x1020_4080_0102_0408);
+            let low = _mm512_gf2p8affine_epi64_epi8::<0>(before, swap);
+            let high = _mm512_gf2p8affine_epi64_epi8::<0>(after, swap);
+            self.lookup(table, _mm512_ternarylogic_epi32::<0xE4>(high, low, self.splat(0xF0)))
         }
 
         fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-            let offsets = _mm512_maskz_compress_epi8(bits, self.load(multiples(stride as u8)));
-            let (first, count) = (_mm512_set1_epi16(first as i16), bits.count_ones() as usize);
-            let low = _mm512_add_epi16(first, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
-            starts.extend(transmute::<__m512i, [u16; 32]>(low), count);
-            if count > 32 {
-                let high = _mm512_add_epi16(first, _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64::<1>(offsets)));
-                starts.extend(transmute::<__m512i, [u16; 32]>(high), count - 32);
+            let (offsets, count) = (self.set_bits(bits, stride), bits.count_ones() as usize);
+            if count <= 32 {
+                let wide = _mm512_add_epi16(_mm512_set1_epi16(first as i16), _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
+                starts.extend(transmute::<__m512i, [u16; 32]>(wide), count);
+            } else {
+                starts.extend(self.to_array(offsets).map(|offset| first.wrapping_add(offset.into())), count);
+            }
+        }
+
+        fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+            let count = bits.count_ones() as usize;
+            if count <= 16 {
+                let offsets = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(self.set_bits(bits, stride)));
+                let wide = _mm256_add_epi16(_mm256_set1_epi16(first as i16), offsets);
+                starts.extend(transmute::<__m256i, [u16; 16]>(wide), count);
+            } else {
+                self.list_dense(starts, bits, first, stride);
             }
         }
     }
@@ -144,10 +161,5 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn lookup(self, table: &Lookup, keys: __m512i) -> __m512i {
         self.permute(&table.whole.entries, table.whole.period, keys)
-    }
-
-    #[inline(always)]
-    fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-        self.list_dense(starts, bits, first, stride);
     }
 }

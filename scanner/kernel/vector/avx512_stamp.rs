@@ -1,233 +1,190 @@
-//! Extraction and the running clock on AVX-512, eight tokens at a time.
+//! Time deltas on AVX-512, 16 tokens at a time, from the first 28 bits of each.
 
 use std::arch::x86_64::*;
 use std::marker::PhantomData;
-use std::mem::{MaybeUninit, transmute};
+use std::mem::transmute;
 
 use super::Avx512;
 use super::lookup::Whole;
-use super::simd::{Simd, intrinsics};
-use crate::Token;
+use super::simd::{Simd, Starts, intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::portable::{self, Kept};
+use crate::kernel::list::{List, Room};
+use crate::kernel::portable;
 use crate::kernel::rules::{Formula, Pattern, Rules};
 use crate::layout::Tables;
-use crate::record::Place;
 
-/// In a key's class: the delta depends on [`Classes::test`].
-const TESTED: u8 = 0x40;
-/// In a key's class: it is a reset or an anchor, if it passes [`Classes::reset`] or its `always` is set.
-const ANCHORING: u8 = 0x80;
-/// The low byte of each 64-bit lane.
-const LOW_BYTES: u64 = 0x0101_0101_0101_0101;
+/// The bits of a token that 4 bytes hold wherever it starts.
+const HEAD: u8 = 28;
+/// The bytes that 16 tokens are picked from.
+pub(super) const SPAN: usize = 128;
 
-/// A [`Formula`] that fits in registers: keys fall in 64 classes, with `delta = (bits << left >> right) + bias`.
+/// In a key's class: the token is left to integer code.
+const IRREGULAR: u8 = 0x80;
+/// Deltas below this sum to 32 bits over 16 tokens.
+const NARROW: u64 = 1 << 28;
+
+/// A [`Formula`] that fits in registers. Keys fall in 32 classes, with `delta = (head >> shift & mask) + bias`.
 struct Classes {
     of_key: Whole,
-    left: [u8; 64],
-    right: [u8; 64],
-    bias: [u8; 64],
-    /// All ones for the anchors' classes.
-    always: [u8; 64],
-    test: Pattern,
-    reset: Pattern,
+    shift: [u32; 32],
+    mask: [u32; 32],
+    bias: [u32; 32],
 }
 
 impl Classes {
-    /// `None` if the formula does not fit.
-    const fn new(formula: &Formula) -> Option<Self> {
-        let (mut of_key, mut columns) = ([0; 256], [[0; 64]; 4]);
-        let (mut test, mut reset) = (Pattern::ALWAYS, Pattern::NEVER);
-        let (mut key, mut known, mut count) = (0, [0; 64], 0);
+    const fn new(formula: &Formula, scale: u64) -> Self {
+        let (mut shift, mut mask, mut bias) = ([0; 32], [0; 32], [0; 32]);
+        let mut of_key = [IRREGULAR; 256];
+        let (mut key, mut count) = (0, 0);
         while key < of_key.len() {
-            let (own_test, anchoring) = (formula.test[key], formula.anchoring[key]);
-            let rival_test =
-                own_test.mask != 0 && test.mask != 0 && (own_test.mask != test.mask || own_test.value != test.value);
-            if !formula.exact || formula.bias[key] > 0xFF || rival_test {
-                return None;
-            }
-            let width = formula.mask[key].count_ones() as u8;
-            let always = if anchoring.mask == 0 && anchoring.matches(0) { 0xFF } else { 0 };
-            let row = [64 - width - formula.shift[key], 64 - width, formula.bias[key] as u8, always];
+            let own = (formula.shift[key] as u32, formula.mask[key] as u32, formula.bias[key] as u32);
             let mut class = 0;
-            while class < count && known[class] != u32::from_le_bytes(row) {
+            while class < count && (shift[class] != own.0 || mask[class] != own.1 || bias[class] != own.2) {
                 class += 1;
             }
-            if class == known.len() {
-                return None;
-            }
-            (known[class], count) = (u32::from_le_bytes(row), count + (class == count) as usize);
-            [columns[0][class], columns[1][class], columns[2][class], columns[3][class]] = row;
-            of_key[key] = class as u8;
-            if own_test.mask != 0 {
-                (test, of_key[key]) = (own_test, of_key[key] | TESTED);
-            }
-            if anchoring.mask != 0 {
-                (reset, of_key[key]) = (anchoring, of_key[key] | ANCHORING);
+            if class < shift.len() && is_regular(formula, key, scale) {
+                (shift[class], mask[class], bias[class]) = own;
+                count += (class == count) as usize;
+                of_key[key] = class as u8;
             }
             key += 1;
         }
-        let [left, right, bias, always] = columns;
-        Some(Self { of_key: Whole::new(of_key), left, right, bias, always, test, reset })
+        Self { of_key: Whole::new(of_key), shift, mask, bias }
     }
+}
+
+/// Whether a key's head gives its delta, and that is under [`NARROW`].
+const fn is_regular(formula: &Formula, key: usize, scale: u64) -> bool {
+    let largest = formula.mask[key].saturating_add(formula.bias[key]).saturating_mul(scale);
+    formula.is_plain(key, HEAD) && largest < NARROW && formula.any_reset.mask >> HEAD == 0
 }
 
 struct ClassesOf<T>(PhantomData<T>);
 
 impl<T: Tables> ClassesOf<T> {
-    const CLASSES: &'static Option<Classes> = &if T::LAYOUT.wraps() { None } else { Classes::new(Rules::<T>::FORMULA) };
+    const CLASSES: &'static Classes = &Classes::new(Rules::<T>::FORMULA, T::LAYOUT.time_scale);
 }
-
-/// Eight tokens, one in each 64-bit lane.
-struct Eight {
-    /// Four to a vector.
-    windows: [__m512i; 2],
-    starts: __m512i,
-    bits: __m512i,
-    times: __m512i,
-    /// The resets and anchors.
-    anchors: u8,
-}
-
-/// The running sum, carried from one [`Eight`] to the next: the sums of the latest 1, 2, 4 and all deltas.
-struct Sums([__m512i; 4]);
 
 impl Avx512 {
     intrinsics! {
-        fn sums(self, clock: u64) -> Sums {
-            let zero = _mm512_setzero_si512();
-            Sums([zero, zero, zero, _mm512_set1_epi64(clock as i64)])
+        // The starts in the first lanes. The others repeat the first start.
+        fn starts(self, starts: &[u16]) -> __m256i {
+            let present = _bzhi_u32(0xFFFF, starts.len().min(16) as u32) as u16;
+            _mm256_mask_loadu_epi16(_mm256_set1_epi16(starts[0] as i16), present, starts.as_ptr().cast())
         }
 
-        fn clock(self, sums: &Sums) -> u64 { transmute::<__m512i, [u64; 8]>(sums.0[3])[7] }
-
-        // Each lane's time is that of the token eight before it, plus the eight deltas since.
-        fn advance(self, sums: &mut Sums, ones: __m512i) -> __m512i {
-            let twos = _mm512_add_epi64(ones, _mm512_alignr_epi64::<7>(ones, sums.0[0]));
-            let fours = _mm512_add_epi64(twos, _mm512_alignr_epi64::<6>(twos, sums.0[1]));
-            let eights = _mm512_add_epi64(fours, _mm512_alignr_epi64::<4>(fours, sums.0[2]));
-            sums.0 = [ones, twos, fours, _mm512_add_epi64(eights, sums.0[3])];
-            sums.0[3]
+        // The tokens' heads, from `span`, which starts at byte `base`; and the tokens that lie beyond it.
+        fn heads(self, span: &[u8; SPAN], base: usize, starts: __m256i, by_nibble: bool) -> (__m512i, u16) {
+            let offsets = _mm256_sub_epi16(_mm256_srli_epi16::<1>(starts), _mm256_set1_epi16(base as i16));
+            let beyond = _mm256_cmpgt_epu16_mask(offsets, _mm256_set1_epi16(SPAN as i16 - 4));
+            let fourfold = _mm512_permutexvar_epi8(self.load(LOW_BYTE_FOURFOLD), _mm512_zextsi256_si512(offsets));
+            let bytes = _mm512_add_epi8(fourfold, _mm512_set1_epi32(0x0302_0100));
+            let [low, high] = transmute::<[u8; SPAN], [__m512i; 2]>(*span);
+            let heads = _mm512_permutex2var_epi8(low, bytes, high);
+            let odd = _mm256_test_epi16_mask(starts, _mm256_set1_epi16(1));
+            (if by_nibble { _mm512_mask_srli_epi32::<4>(heads, odd, heads) } else { heads }, beyond)
         }
 
-        fn by_class(self, column: &[u8; 64], classes: __m512i) -> __m512i {
-            _mm512_maskz_permutexvar_epi8(LOW_BYTES, classes, self.load(*column))
+        fn by_class(self, column: &[u32; 32], classes: __m512i) -> __m512i {
+            let [low, high] = transmute::<[u32; 32], [__m512i; 2]>(*column);
+            _mm512_permutex2var_epi32(low, classes, high)
         }
 
-        fn flagged(self, lanes: __m512i, flag: u8) -> u8 { _mm512_test_epi64_mask(lanes, _mm512_set1_epi64(flag.into())) }
-
-        fn matching(self, bits: __m512i, pattern: Pattern) -> u8 {
-            let masked = self.and(bits, _mm512_set1_epi64(pattern.mask as i64));
-            _mm512_cmpeq_epi64_mask(masked, _mm512_set1_epi64(pattern.value as i64))
-        }
-
-        // Each token's first 64 bits, or at least 60 unless `whole`.
-        fn first_bits(self, windows: [__m512i; 2], starts: __m512i, by_nibble: bool, whole: bool) -> __m512i {
-            let low = self.pick(windows, [0, 2, 4, 6, 8, 10, 12, 14]);
-            let (odd, high) = (self.flagged(starts, 1), self.pick(windows, [1, 3, 5, 7, 9, 11, 13, 15]));
-            match (by_nibble, whole) {
-                (false, _) => low,
-                (true, false) => _mm512_mask_srli_epi64::<4>(low, odd, low),
-                (true, true) => _mm512_mask_shrdi_epi64::<4>(low, odd, low, high),
+        fn deltas(self, table: &Classes, biases: bool, scale: u64, classes: __m512i, heads: __m512i) -> [u32; 16] {
+            let shifted = _mm512_rorv_epi32(heads, self.by_class(&table.shift, classes));
+            let mut deltas = self.and(shifted, self.by_class(&table.mask, classes));
+            if biases {
+                deltas = _mm512_add_epi32(deltas, self.by_class(&table.bias, classes));
             }
+            transmute::<__m512i, [u32; 16]>(_mm512_mullo_epi32(deltas, _mm512_set1_epi32(scale as i32)))
         }
 
-        fn deltas(self, table: &Classes, formula: &Formula, scale: u64, classes: __m512i, bits: __m512i) -> __m512i {
-            let aligned = _mm512_sllv_epi64(bits, self.by_class(&table.left, classes));
-            let mut deltas = _mm512_srlv_epi64(aligned, self.by_class(&table.right, classes));
-            if formula.biases {
-                deltas = _mm512_add_epi64(deltas, self.by_class(&table.bias, classes));
-            }
-            if formula.tests {
-                deltas = _mm512_maskz_mov_epi64(!self.flagged(classes, TESTED) | self.matching(bits, table.test), deltas);
-            }
-            _mm512_mullo_epi64(deltas, _mm512_set1_epi64(scale as i64))
-        }
+        fn flagged(self, lanes: __m512i, flag: u8) -> u16 { _mm512_test_epi32_mask(lanes, _mm512_set1_epi32(flag.into())) }
 
-        fn widen(self, starts: &[u16; 8]) -> __m512i { _mm512_cvtepu16_epi64(_mm_loadu_si128(starts.as_ptr().cast())) }
-
-        fn pick(self, pair: [__m512i; 2], lanes: [u64; 8]) -> __m512i {
-            _mm512_permutex2var_epi64(pair[0], transmute::<[u64; 8], __m512i>(lanes), pair[1])
-        }
-
-        // A token is its window, its place and its time: `repr(C)` integers with no padding.
-        fn tokens(self, eight: &Eight, place: Place) -> [Token; 8] {
-            let tails = [_mm512_add_epi64(eight.starts, _mm512_set1_epi64(place.0 as i64)), eight.times];
-            let front = [eight.windows[0], self.pick(tails, [0, 8, 1, 9, 2, 10, 3, 11])];
-            let back = [eight.windows[1], self.pick(tails, [4, 12, 5, 13, 6, 14, 7, 15])];
-            let (low, high) = ([0, 1, 8, 9, 2, 3, 10, 11], [4, 5, 12, 13, 6, 7, 14, 15]);
-            let pairs = [self.pick(front, low), self.pick(front, high), self.pick(back, low), self.pick(back, high)];
-            transmute::<[__m512i; 4], [Token; 8]>(pairs)
-        }
-
-        fn keep(self, kept: &mut Kept, eight: &Eight, mask: u8) {
-            let starts = _mm512_cvtepi64_epi16(_mm512_maskz_compress_epi64(mask, eight.starts));
-            let times = _mm512_maskz_compress_epi64(mask, eight.times);
-            kept.starts.extend(transmute::<__m128i, [u16; 8]>(starts), mask.count_ones() as usize);
-            kept.times.extend(transmute::<__m512i, [u64; 8]>(times), mask.count_ones() as usize);
+        fn matching(self, heads: __m512i, pattern: Pattern) -> u16 {
+            let masked = self.and(heads, _mm512_set1_epi32(pattern.mask as i32));
+            _mm512_cmpeq_epi32_mask(masked, _mm512_set1_epi32(pattern.value as i32))
         }
     }
+}
 
-    /// Reads the eight tokens from `first` on, and runs the clock over them.
+/// Spreads the low byte of each 16-bit lane over a 32-bit one.
+const LOW_BYTE_FOURFOLD: [u8; 64] = {
+    let (mut lanes, mut lane) = ([0; 64], 0);
+    while lane < lanes.len() {
+        lanes[lane] = lane as u8 / 4 * 2;
+        lane += 1;
+    }
+    lanes
+};
+
+/// A bit for each token of a batch.
+struct Flags([[u8; 2]; Batch::CAPACITY / 16]);
+
+impl Flags {
+    const NONE: Self = Self([[0; 2]; _]);
+
     #[inline(always)]
-    fn eight<T: Tables>(self, table: &Classes, batch: &Batch, first: usize, sums: &mut Sums) -> Eight {
-        let (layout, formula) = (T::LAYOUT, Rules::<T>::FORMULA);
-        let starts = self.widen(batch.starts()[first..].first_chunk().expect("eight starts are left"));
-        let mut rows = [&[0; 16]; 8];
-        for (index, row) in rows.iter_mut().enumerate() {
-            *row = batch.window(first + index).first_chunk().expect("a window is longer");
+    fn set(&mut self, index: usize, flag: bool) {
+        let byte = &mut self.0.as_flattened_mut()[index / 8];
+        *byte = *byte & !(1 << (index % 8)) | u8::from(flag) << (index % 8);
+    }
+
+    /// Lists the set bits among the first `len`.
+    #[inline(always)]
+    fn list<'a>(&self, simd: Avx512, len: usize, room: &'a mut Room<u16, { Batch::CAPACITY }>) -> Starts<'a> {
+        let mut indices = List::new(room);
+        for (first, &word) in (0..len).step_by(64).zip(self.0.as_flattened().as_chunks().0) {
+            let present = u64::MAX >> 64usize.saturating_sub(len - first);
+            simd.list_dense(&mut indices, u64::from_le_bytes(word) & present, first as u16, 1);
         }
-        let [a, b, c, d, e, f, g, h] = rows;
-        let windows = [self.rows([a, b, c, d]), self.rows([e, f, g, h])];
-        let bits = self.first_bits(windows, starts, layout.unit == 4, formula.reach > 60);
-        let classes = self.permute(&table.of_key.entries, table.of_key.period, bits);
-        let times = self.advance(sums, self.deltas(table, formula, layout.time_scale, classes, bits));
-        let mut anchors = 0;
-        if layout.anchoring.is_some() {
-            let resets = self.flagged(classes, ANCHORING) & self.matching(bits, table.reset);
-            anchors = resets | self.flagged(self.by_class(&table.always, classes), 1);
-        }
-        Eight { windows, starts, bits, times, anchors }
+        indices
     }
 }
 
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) {
-    let Some(table) = ClassesOf::<T>::CLASSES else { return portable::stamp::<T>(batch, out) };
-    let (eights, rest) = batch.split_at(batch.len() / 8 * 8);
-    let mut sums = simd.sums(*out.clock);
-    if let Some(wanted) = out.wanted {
-        let mut kept = Kept::new();
-        for index in 0..eights.len() / 8 {
-            let eight = simd.eight::<T>(table, &eights, 8 * index, &mut sums);
-            let mask = simd.flagged(simd.permute(wanted, 256, eight.bits), 1) | eight.anchors;
-            if mask != 0 {
-                simd.keep(&mut kept, &eight, mask);
-            }
+    let (layout, table) = (T::LAYOUT, ClassesOf::<T>::CLASSES);
+    let Some(last_base) = batch.bytes().len().checked_sub(SPAN).filter(|_| batch.len() >= 8) else {
+        return portable::stamp::<T>(batch, out);
+    };
+
+    let mut room = Room::<u32, { Batch::CAPACITY }>::uninit();
+    let (mut deltas, mut irregular, mut kept) = (List::new(&mut room), Flags::NONE, Flags::NONE);
+    for (group, starts) in batch.starts().chunks(16).enumerate() {
+        let base = last_base.min(usize::from(starts[0]) / 2);
+        let span = batch.bytes()[base..].first_chunk().expect("a span fits at the last base");
+        let (heads, beyond) = simd.heads(span, base, simd.starts(starts), layout.unit == 4);
+        let classes = simd.permute(&table.of_key.entries, table.of_key.period, heads);
+        deltas.extend(simd.deltas(table, Rules::<T>::FORMULA.biases, layout.time_scale, classes, heads), starts.len());
+        let mut flags = beyond | simd.flagged(classes, IRREGULAR);
+        if layout.anchoring.is_some() {
+            flags |= simd.matching(heads, Rules::<T>::FORMULA.any_reset);
         }
-        *out.clock = simd.clock(&sums);
-        kept.select::<T>(rest, wanted, out.clock);
-        return kept.append::<T>(batch, out);
+        irregular.0[group] = flags.to_le_bytes();
+        if let Some(wanted) = out.wanted {
+            kept.0[group] = simd.flagged(simd.permute(wanted, 256, heads), 1).to_le_bytes();
+        }
     }
 
-    let (first, mut anchors) = (out.tokens.len(), [0; Batch::CAPACITY / 8]);
-    out.tokens.reserve(batch.len());
-    let slots = out.tokens.spare_capacity_mut()[..eights.len()].as_chunks_mut::<8>().0;
-    for (index, slots) in slots.iter_mut().enumerate() {
-        let eight = simd.eight::<T>(table, &eights, 8 * index, &mut sums);
-        *slots = simd.tokens(&eight, batch.place()).map(MaybeUninit::new);
-        anchors[index] = eight.anchors;
-    }
-    // SAFETY: the loop wrote that many spare slots.
-    unsafe { out.tokens.set_len(first + eights.len()) };
-    *out.clock = simd.clock(&sums);
-    for (word, &bytes) in anchors.as_chunks().0.iter().enumerate() {
-        let mut bits = u64::from_le_bytes(bytes);
-        while bits != 0 {
-            out.anchors.push(first + 64 * word + bits.trailing_zeros() as usize);
-            bits &= bits - 1;
+    let (mut room, mut widest, anchors_before) = (Room::uninit(), 0, out.anchors.len());
+    for index in irregular.list(simd, batch.len(), &mut room).iter().map(|&index| usize::from(index)) {
+        let reading = portable::read::<T>(&batch, index);
+        (deltas[index], widest) = (reading.delta as u32, widest | reading.delta);
+        if let Some(wanted) = out.wanted {
+            kept.set(index, reading.is_kept(wanted));
+        } else if reading.anchors {
+            out.anchors.push(out.tokens.len() + index);
         }
     }
-    portable::stamp_all::<T>(rest, out);
+    if widest >= NARROW {
+        out.anchors.truncate(anchors_before);
+        return portable::stamp::<T>(batch, out);
+    }
+
+    if out.wanted.is_some() {
+        return portable::append_chosen::<T>(batch, &deltas, &kept.list(simd, batch.len(), &mut room), out);
+    }
+    super::avx512_tokens::append::<T>(simd, batch, &deltas, out);
 }

@@ -23,24 +23,20 @@ pub(super) struct Term {
 #[repr(C, align(64))]
 pub(super) struct Whole {
     pub(super) entries: [u8; 256],
-    /// The entries by the key with its nibbles swapped.
-    pub(super) swapped: [u8; 256],
     /// The entries repeat after this many: 64, 128 or 256.
     pub(super) period: usize,
 }
 
 impl Whole {
     pub(super) const fn new(entries: [u8; 256]) -> Self {
-        let (mut swapped, mut period) = ([0; 256], 64);
-        let mut key = 0;
+        let (mut key, mut period) = (0, 64);
         while key < entries.len() {
-            swapped[(key as u8).rotate_left(4) as usize] = entries[key];
             if entries[key] != entries[key % period] {
                 period = (key + 1).next_power_of_two();
             }
             key += 1;
         }
-        Self { entries, swapped, period }
+        Self { entries, period }
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::simd::{Simd, Starts};
 use crate::kernel::batch::{Batch, Sink};
+use crate::kernel::list::Room;
 use crate::kernel::walk::{Cursor, Span};
 
 /// The bytes of a bitmap with a bit for each nibble of the largest tile, and room to overrun it by a row.
@@ -37,12 +38,12 @@ pub(super) fn deliver<S: Simd>(
     if simd.is_zero(any) {
         return ControlFlow::Continue(());
     }
-    let mut bitmap = [0; BITMAP];
-    to_stream_order(simd, marks, &mut bitmap);
-    bitmap[len..][..32].fill(0);
+    let mut room = Room::uninit();
+    let bitmap = to_stream_order(simd, marks, len, &mut room);
 
-    let (mut starts, mut first) = (Starts::new(), scale.first);
-    for group in bitmap[..len.next_multiple_of(32)].as_chunks::<32>().0 {
+    let mut room = Room::uninit();
+    let (mut starts, mut first) = (Starts::new(&mut room), scale.first);
+    for group in bitmap {
         if *group == [0; 32] {
             first = first.wrapping_add(256 * scale.stride);
             continue;
@@ -63,19 +64,35 @@ pub(super) fn deliver<S: Simd>(
     span.deliver(&starts, sink)
 }
 
-/// Writes byte `lane` of `marks[index]` to `bitmap[lane * marks.len() + index]`.
+/// Puts byte `lane` of `marks[index]` at `lane * marks.len() + index`, and pads the first `len` bytes with zeros.
 #[inline(always)]
-fn to_stream_order<S: Simd>(simd: S, marks: &[S::Bytes], bitmap: &mut [u8; BITMAP]) {
+fn to_stream_order<'a, S: Simd>(
+    simd: S,
+    marks: &[S::Bytes],
+    len: usize,
+    room: &'a mut Room<u8, BITMAP>,
+) -> &'a [[u8; 32]] {
+    let (bitmap, pitch) = (room.as_mut_ptr().cast::<u8>(), marks.len());
+    assert!(len <= S::LANES * pitch && S::LANES * pitch + 32 <= BITMAP);
     // A short last group overruns into the next lane, so it goes first and is then overwritten.
     for (group, columns) in marks.chunks(16).enumerate().rev() {
         let mut square = [simd.splat(0); 16];
         for (index, column) in square.iter_mut().enumerate() {
             *column = columns[index.min(columns.len() - 1)];
         }
-        let rows = simd.transpose(square);
-        for lane in 0..S::LANES {
-            let row = simd.to_array(rows[lane % 16]);
-            bitmap[lane * marks.len() + 16 * group..][..16].copy_from_slice(&row.as_ref()[lane / 16 * 16..][..16]);
+        let (rows, mut to) = (simd.transpose(square), bitmap.wrapping_add(16 * group));
+        for quarter in 0..S::LANES / 16 {
+            for &row in &rows {
+                let row = simd.to_array(row).as_ref().as_chunks::<16>().0[quarter];
+                // SAFETY: the row starts within the first `LANES * pitch` bytes, and the assertion leaves 32 after them.
+                unsafe { to.cast::<[u8; 16]>().write(row) };
+                to = to.wrapping_add(pitch);
+            }
         }
+    }
+    // SAFETY: the rows cover the first `LANES * pitch` bytes, and so by the assertion the first `len`, with room after.
+    unsafe {
+        bitmap.add(len).write_bytes(0, 32);
+        std::slice::from_raw_parts(bitmap.cast(), len.div_ceil(32))
     }
 }

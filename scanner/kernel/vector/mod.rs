@@ -12,6 +12,8 @@ mod avx2;
 mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_stamp;
+#[cfg(target_arch = "x86_64")]
+mod avx512_tokens;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 

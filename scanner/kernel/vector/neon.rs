@@ -40,7 +40,6 @@ impl Simd for Neon {
 
     type Array = [u8; 16];
     type Bytes = uint8x16_t;
-    type Mask = uint8x16_t;
 
     intrinsics! {
         fn splat(self, byte: u8) -> uint8x16_t { vdupq_n_u8(byte) }
@@ -55,15 +54,14 @@ impl Simd for Neon {
         fn or(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vorrq_u8(a, b) }
         fn xor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { veorq_u8(a, b) }
         fn sub(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vsubq_u8(a, b) }
+        fn min(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vminq_u8(a, b) }
+        fn average(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vrhaddq_u8(a, b) }
         fn high_nibbles(self, bytes: uint8x16_t) -> uint8x16_t { vshrq_n_u8::<4>(bytes) }
         fn shuffle(self, table: &[u8; 16], nibbles: uint8x16_t) -> uint8x16_t { vqtbl1q_u8(self.load(*table), nibbles) }
 
-        fn less(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vcltq_u8(a, b) }
-        fn has(self, bytes: uint8x16_t, bit: u8) -> uint8x16_t { vtstq_u8(bytes, self.splat(bit)) }
-        fn both(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
-        fn select(self, mask: uint8x16_t, yes: uint8x16_t, no: uint8x16_t) -> uint8x16_t { vbslq_u8(mask, yes, no) }
-        // Shifts `bits` right, under the mask's top bit.
-        fn note(self, bits: uint8x16_t, mask: uint8x16_t, _: usize) -> uint8x16_t { vsriq_n_u8::<1>(mask, bits) }
+        fn select(self, bytes: uint8x16_t, bit: u8, yes: uint8x16_t, no: uint8x16_t) -> uint8x16_t {
+            vbslq_u8(vtstq_u8(bytes, self.splat(bit)), yes, no)
+        }
         fn first_difference(self, a: uint8x16_t, b: uint8x16_t) -> usize {
             // Narrowing leaves a nibble of each lane.
             let equal = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vceqq_u8(a, b)));

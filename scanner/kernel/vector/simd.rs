@@ -1,10 +1,11 @@
 //! The operations that an instruction set supplies, and what is built from them alone.
 
 use super::lookup::Lookup;
-use crate::kernel::batch::{Batch, List};
+use crate::kernel::batch::Batch;
+use crate::kernel::list::List;
 
 /// Room for a batch of starts.
-pub(super) type Starts = List<u16, { Batch::CAPACITY }>;
+pub(super) type Starts<'a> = List<'a, u16, { Batch::CAPACITY }>;
 
 /// Vectors of bytes. A value of the implementing type proves that the CPU has the instructions.
 ///
@@ -16,8 +17,6 @@ pub(super) trait Simd: Copy {
     /// `[u8; LANES]`.
     type Array: Copy + AsRef<[u8]> + AsMut<[u8]>;
     type Bytes: Copy;
-    /// A truth value for each lane.
-    type Mask: Copy;
 
     fn splat(self, byte: u8) -> Self::Bytes;
     fn to_array(self, bytes: Self::Bytes) -> Self::Array;
@@ -34,18 +33,15 @@ pub(super) trait Simd: Copy {
     fn or(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
     fn xor(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
     fn sub(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    fn min(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+    /// `(a + b + 1) / 2`, with no overflow.
+    fn average(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
     fn high_nibbles(self, bytes: Self::Bytes) -> Self::Bytes;
     /// `table[nibble]`, for nibbles below 16.
     fn shuffle(self, table: &[u8; 16], nibbles: Self::Bytes) -> Self::Bytes;
 
-    /// `a < b`, for values below 128.
-    fn less(self, a: Self::Bytes, b: Self::Bytes) -> Self::Mask;
-    /// The lanes in which the one bit that `bit` has is set.
-    fn has(self, bytes: Self::Bytes, bit: u8) -> Self::Mask;
-    fn both(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
-    fn select(self, mask: Self::Mask, yes: Self::Bytes, no: Self::Bytes) -> Self::Bytes;
-    /// Notes `mask` in bit `index` of `bits`. That is complete after indices 0 to 7, in turn, starting from zero.
-    fn note(self, bits: Self::Bytes, mask: Self::Mask, index: usize) -> Self::Bytes;
+    /// Takes `yes` in the lanes where `bytes` has the one bit that `bit` has, and `no` in the others.
+    fn select(self, bytes: Self::Bytes, bit: u8, yes: Self::Bytes, no: Self::Bytes) -> Self::Bytes;
     /// The first lane in which `a` and `b` differ, or at least `LANES` if none does.
     fn first_difference(self, a: Self::Bytes, b: Self::Bytes) -> usize;
 

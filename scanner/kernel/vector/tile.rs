@@ -1,20 +1,20 @@
 //! Vector framing: a tile of the stream is cut into stretches, and each byte lane frames one.
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 use std::ops::ControlFlow;
 
 use super::machine::{Lanes, Machine};
 use super::marks::{self, Scale};
 use super::simd::Simd;
-use crate::kernel::batch::{List, Sink, WINDOW};
+use crate::kernel::batch::{Sink, WINDOW};
 use crate::kernel::choice::Tile;
+use crate::kernel::list::{List, Room};
 use crate::kernel::steps::{OPEN, Steps, UNIT};
 use crate::kernel::walk::{Cursor, Span};
 use crate::layout::Tables;
 
-/// The longest stretch. It is an odd number of cache lines, so that the stretches fall in different cache sets.
-const STRETCH: usize = 7 * 64;
-const MOST_BLOCKS: usize = STRETCH / 16;
+const MOST_BLOCKS: usize = 56;
 
 /// A tile's bytes, as one stretch for each lane.
 struct Stretches<'a, S, T> {
@@ -23,7 +23,7 @@ struct Stretches<'a, S, T> {
     blocks: usize,
     /// The lanes that have a stretch. The others repeat the last.
     lanes: usize,
-    /// Where each lane's stretch starts. A whole stretch lies within `bytes` from there.
+    /// Where each lane's stretch starts. None is later than the last lane's.
     starts: [u32; 64],
     shape: PhantomData<(S, T)>,
 }
@@ -32,44 +32,60 @@ impl<'a, S: Simd, T: Tables> Stretches<'a, S, T> {
     /// The bytes of one stretch in a block, which has 16 bytes that start a key.
     const BLOCK: usize = if T::LAYOUT.unit == 16 { 32 } else { 16 };
 
+    /// The longest stretch. It is no power of two, so that the stretches fall in different cache sets.
+    const LONGEST: usize = if S::LANES == 64 { 7 * 64 } else { 16 * MOST_BLOCKS };
+    const WHOLE_TILE: [u32; 64] = starts(S::LANES, Self::LONGEST);
+
     #[inline(always)]
     fn new(bytes: &'a [u8]) -> Self {
-        let blocks = (bytes.len() / Self::BLOCK).div_ceil(S::LANES).min(STRETCH / Self::BLOCK);
-        let stretch = blocks * Self::BLOCK;
-        let lanes = (bytes.len() / stretch).min(S::LANES);
-        assert!(lanes > 0);
-        let mut starts = [0; 64];
-        for (lane, start) in (0..).zip(&mut starts) {
-            *start = u32::min(lane, lanes as u32 - 1) * stretch as u32;
-        }
-        Self { bytes, blocks, lanes, starts, shape: PhantomData }
-    }
-
-    #[inline(always)]
-    fn row<const N: usize>(&self, lane: usize, block: usize) -> &'a [u8; N] {
-        assert!(N == Self::BLOCK && block < self.blocks);
-        let offset = self.starts[lane] as usize + block * N;
-        // SAFETY: by the assertion the row lies within the lane's stretch, which `new` placed within `bytes`.
-        unsafe { &*self.bytes.as_ptr().add(offset).cast() }
-    }
-
-    #[inline(always)]
-    fn rows<const N: usize>(&self, lane: usize, block: usize) -> [&'a [u8; N]; 4] {
-        [self.row(lane, block), self.row(lane + 16, block), self.row(lane + 32, block), self.row(lane + 48, block)]
+        let blocks = (bytes.len() / Self::BLOCK).div_ceil(S::LANES).min(Self::LONGEST / Self::BLOCK);
+        let lanes = (bytes.len() / (blocks * Self::BLOCK)).min(S::LANES);
+        Self { bytes, blocks, lanes, starts: starts(lanes, blocks * Self::BLOCK), shape: PhantomData }
     }
 
     /// A block: vector `i` holds byte, or 16-bit unit, `i` of every lane.
     #[inline(always)]
     fn block(&self, simd: S, block: usize) -> [S::Bytes; 16] {
-        let mut rows = [simd.splat(0); 16];
-        for (lane, row) in rows.iter_mut().enumerate() {
-            *row = if Self::BLOCK == 32 {
-                simd.even_rows(self.rows(lane, block))
-            } else {
-                simd.rows(self.rows(lane, block))
+        let bytes = &self.bytes[block * Self::BLOCK..];
+        // In a whole tile the offsets are constants, and need no loads of their own. Hiding the others from the
+        // compiler keeps it from unpacking all 64 onto the stack for every tile.
+        let whole = self.blocks * Self::BLOCK == Self::LONGEST && self.lanes == S::LANES;
+        simd.transpose(if whole {
+            Self::rows(simd, bytes, &Self::WHOLE_TILE)
+        } else {
+            Self::rows(simd, bytes, black_box(&self.starts))
+        })
+    }
+
+    #[inline(always)]
+    fn rows(simd: S, bytes: &[u8], starts: &[u32; 64]) -> [S::Bytes; 16] {
+        assert!(starts[63] as usize + Self::BLOCK <= bytes.len());
+        // Written out, since the compiler would leave a loop rolled, and the rows in memory.
+        macro_rules! rows {
+            ($($lane:literal)*) => {
+                // SAFETY: `starts` never falls, and by the assertion a block at the last of them lies within `bytes`.
+                unsafe { [$(Self::row(simd, bytes.as_ptr(), starts, $lane)),*] }
             };
         }
-        simd.transpose(rows)
+        rows!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    }
+
+    /// The rows of `lane` and of every 16th after it.
+    ///
+    /// # Safety
+    ///
+    /// A block must be readable at each of `starts` from `base`.
+    #[inline(always)]
+    unsafe fn row(simd: S, base: *const u8, starts: &[u32; 64], lane: usize) -> S::Bytes {
+        let (a, b) = (base.wrapping_add(starts[lane] as usize), base.wrapping_add(starts[lane + 16] as usize));
+        let (c, d) = (base.wrapping_add(starts[lane + 32] as usize), base.wrapping_add(starts[lane + 48] as usize));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match Self::BLOCK {
+                32 => simd.even_rows([&*a.cast(), &*b.cast(), &*c.cast(), &*d.cast()]),
+                _ => simd.rows([&*a.cast(), &*b.cast(), &*c.cast(), &*d.cast()]),
+            }
+        }
     }
 
     /// Fetches one block's share of the next tile, in address order. The hardware cannot follow so many stretches.
@@ -80,6 +96,17 @@ impl<'a, S: Simd, T: Tables> Stretches<'a, S, T> {
             simd.prefetch(share.wrapping_add(64 * line));
         }
     }
+}
+
+/// Where each lane starts, if so many have a stretch of this length.
+#[inline(always)]
+const fn starts(lanes: usize, stretch: usize) -> [u32; 64] {
+    let (mut starts, mut lane, last) = ([0; 64], 0, lanes as u32 - 1);
+    while lane < 64 {
+        starts[lane as usize] = if lane < last { lane } else { last } * stretch as u32;
+        lane += 1;
+    }
+    starts
 }
 
 /// Frames a tile at the start of `span`, which has at least `Framing::SMALLEST_TILE` bytes.
@@ -101,30 +128,21 @@ pub(super) fn frame<S: Simd, T: Tables, const ALL: bool>(
     let blocks = stretches.blocks;
 
     // The lanes' states after each block, and their marks.
-    let mut checkpoints = List::<S::Bytes, MOST_BLOCKS>::new();
-    let mut marks = List::<S::Bytes, { 4 * MOST_BLOCKS }>::new();
+    let mut room = (Room::<_, MOST_BLOCKS>::uninit(), Room::<_, { 4 * MOST_BLOCKS }>::uninit());
+    let (mut checkpoints, mut marks) = (List::new(&mut room.0), List::new(&mut room.1));
 
     // Guessing the first lane's state is right for a run of equal tokens, which no wrong framing might ever leave.
     let first_state = (cursor.at / nibbles + lag) as u8 * UNIT + u8::from(cursor.open) * OPEN;
     let mut entry = Lanes { states: simd.splat(first_state), previous: simd.splat(0) };
     // So many blocks of the first pass only serve to find the framing, and are always run again.
     let warm_up = blocks.min(if nibbles == 4 { 1 } else { 2 });
+    let mut machine = Machine::<S, T, ALL>::new(simd);
     let mut budget = 3 * blocks + 8;
     let exact_lanes = loop {
-        let (first_pass, mut lanes, mut eventful) = (checkpoints.is_empty(), entry, false);
+        let (first_pass, mut lanes) = (checkpoints.is_empty(), entry);
         for index in 0..blocks {
-            let block = stretches.block(simd, index);
-            let mut run = None;
-            if !eventful && Machine::<S, T, ALL>::EVENTS != 0 {
-                let mut quick = Machine::<S, T, ALL>::quick(simd, lanes, &block);
-                quick.eventful &= !(first_pass && index < warm_up);
-                run = if quick.eventful { None } else { Some(quick) };
-            }
-            let run = match run {
-                Some(run) => run,
-                None => Machine::<S, T, ALL>::full(simd, lanes, &block),
-            };
-            (lanes, eventful, budget) = (run.lanes, run.eventful, budget.saturating_sub(1));
+            let run = machine.run(lanes, &stretches.block(simd, index), first_pass && index < warm_up);
+            (lanes, budget) = (run.lanes, budget.saturating_sub(1));
             if first_pass {
                 stretches.prefetch(simd, index);
                 marks.extend(run.marks, block_marks);

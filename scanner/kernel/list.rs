@@ -1,0 +1,52 @@
+//! A list on the stack that is appended to without a branch.
+
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+
+/// A list's storage. It starts uninitialised, since clearing it would cost as much as scanning a small input.
+pub(super) type Room<T, const N: usize> = MaybeUninit<[T; N]>;
+
+/// It borrows its storage, so that the compiler can keep its length in a register.
+pub(super) struct List<'a, T, const N: usize> {
+    len: usize,
+    room: &'a mut Room<T, N>,
+}
+
+impl<'a, T: Copy, const N: usize> List<'a, T, N> {
+    #[inline(always)]
+    pub(super) fn new(room: &'a mut Room<T, N>) -> Self {
+        Self { len: 0, room }
+    }
+
+    /// Appends the first `count` of `items`. It writes them all, so there must be room for them all.
+    #[inline(always)]
+    pub(super) fn extend<const M: usize>(&mut self, items: [T; M], count: usize) {
+        assert!(self.len <= const { N - M });
+        // SAFETY: by the assertion, `M` slots from `len` on lie within the room.
+        unsafe { self.room.as_mut_ptr().cast::<T>().add(self.len).cast::<[T; M]>().write(items) };
+        self.len += count.min(M);
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+    }
+}
+
+impl<T, const N: usize> Deref for List<'_, T, N> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: only `extend` raises `len`, and by no more slots than it has just written.
+        unsafe { std::slice::from_raw_parts(self.room.as_ptr().cast(), self.len) }
+    }
+}
+
+impl<T, const N: usize> DerefMut for List<'_, T, N> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`.
+        unsafe { std::slice::from_raw_parts_mut(self.room.as_mut_ptr().cast(), self.len) }
+    }
+}
