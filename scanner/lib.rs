@@ -32,6 +32,7 @@ mod realtime;
 mod recent_waves;
 mod record;
 mod scanner;
+pub mod summary;
 mod synth;
 #[cfg(feature = "timeline")]
 pub mod timeline;

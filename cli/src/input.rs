@@ -91,6 +91,22 @@ impl Input {
         })
     }
 
+    /// Runs `work` on the streams, small ones side by side, and hands what it emits to `sink` in their order.
+    ///
+    /// Each thread takes up to `read_ahead` bytes of streams before their turn, and what those emit waits in memory.
+    pub fn for_each_in_order<S: Default + Send>(
+        &self,
+        read_ahead: u64,
+        work: impl Fn(Result<Stream>, &mut (dyn FnMut(&mut S) -> Result<()> + Send)) -> Result<()> + Sync,
+        sink: impl FnMut(&mut S) -> Result<()> + Send,
+    ) -> Result<()> {
+        let jobs = self.streams().map(|stream| {
+            let size = stream.as_ref().map_or(Some(0), Stream::byte_len);
+            (stream, size)
+        });
+        sqtt::for_each_in_order(jobs, read_ahead * rayon::current_num_threads() as u64, work, sink)
+    }
+
     /// A scanner for [`reader`](Self::reader), on the chosen kernel.
     pub fn scanner(&self, stream: &Stream) -> Scanner {
         Scanner::with_kernel(stream.arch(), self.kernel).starting_at(stream.first_token())

@@ -2,15 +2,14 @@
 
 mod about;
 mod cut;
-#[allow(dead_code)]
 mod input;
 mod list;
 mod output_file;
 mod paths;
 mod progress;
-#[allow(dead_code)]
 mod report;
 mod spec;
+mod summary;
 mod synth;
 mod text;
 mod timeline;
@@ -24,6 +23,8 @@ use clap::Parser;
 #[command(name = "sqtt", version, max_term_width = 100)]
 #[command(after_help = "Exit status: 0 for success, 1 for an unreadable, damaged or wrong input, 2 for wrong usage.")]
 enum Command {
+    /// Tell whether a capture is whole, what ran, and how full the GPU was
+    Summary(summary::Command),
     /// Show each stream's size, header, token mix and health
     Info(list::ListArgs),
     /// Draw waves and dispatches over time, for Perfetto or as a picture
@@ -55,6 +56,7 @@ enum Command {
 
 fn main() -> ExitCode {
     report::exit_status(match Command::parse() {
+        Command::Summary(command) => command.run(),
         Command::Info(command) => command.run(&list::Info),
         Command::Dispatches(command) => command.run(&list::Dispatches),
         Command::Waves(command) => command.run(&list::Waves),

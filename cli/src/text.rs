@@ -1,4 +1,6 @@
-//! Numbers as people read them.
+//! Figures as people read them.
+
+use std::fmt::{self, Display};
 
 /// With its digits in groups of three.
 pub fn grouped(number: u64) -> String {
@@ -20,8 +22,25 @@ pub fn times(count: u64) -> String {
     if count == 1 { "once".into() } else { counted(count, "time") }
 }
 
+/// Writes `lines` beside `label`, or nothing if there are none.
+pub fn labelled(f: &mut fmt::Formatter<'_>, mut label: &str, lines: impl IntoIterator<Item: Display>) -> fmt::Result {
+    lines.into_iter().try_for_each(|line| writeln!(f, "  {:9}  {line}", std::mem::take(&mut label)))
+}
+
+/// A line for each of `counts`, with its share of their sum as a percentage and a bar.
+pub fn shares(counts: &[(impl Display, u64)]) -> Vec<String> {
+    let total: u64 = counts.iter().map(|(_, count)| count).sum();
+    let name_width = counts.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
+    let count_width = grouped(total).len();
+    let line = |(name, count): &(_, u64)| {
+        let share = *count as f64 / total as f64;
+        format!("{name:name_width$}  {:>count_width$}  {:5.1}%  {}", grouped(*count), 100.0 * share, bar(share, 40))
+    };
+    counts.iter().map(line).collect()
+}
+
 /// A bar that fills `share` of `width` characters, and shows at least a sliver of a share above 0.
-pub fn bar(share: f64, width: usize) -> String {
+fn bar(share: f64, width: usize) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share * 8.0 * width as f64).ceil() as usize;
     "█".repeat(eighths / 8) + PARTS[eighths % 8]

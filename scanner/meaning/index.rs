@@ -51,6 +51,11 @@ impl Index {
         arch.kinds().filter(move |kind| found[kind.index()])
     }
 
+    /// The rules for the tokens that start with `key`.
+    pub(crate) fn rules(&self, key: u8) -> &'static [Rule] {
+        self.rules[usize::from(key)]
+    }
+
     /// The roles that the token with these first 64 bits plays.
     #[inline]
     pub(crate) fn roles(&self, token: u64) -> impl Iterator<Item = &'static Role> + use<> {

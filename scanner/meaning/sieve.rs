@@ -48,6 +48,11 @@ impl FlagSieve {
         if bits < Self::ALWAYS as u64 { bits as u32 } else { Self::ALWAYS }
     }
 
+    /// The bits of which a token with this key needs one to pass, unless every such token passes.
+    pub(crate) fn flags(&self, key: u8) -> Option<u32> {
+        Some(self.0[usize::from(key)]).filter(|flags| flags & Self::ALWAYS == 0)
+    }
+
     #[inline]
     pub(crate) fn passes(&self, token: u32) -> bool {
         (token | Self::ALWAYS) & self.0[usize::from(token as u8)] != 0

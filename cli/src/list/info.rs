@@ -7,7 +7,7 @@ use sqtt::{Census, End, Health};
 
 use super::rows::{Column, Format, Sheet};
 use super::{Lister, Page, Stop, fields};
-use crate::text::{bar, counted, grouped, times};
+use crate::text::{counted, grouped, labelled, shares, times};
 
 pub struct Info;
 
@@ -112,38 +112,19 @@ impl Findings<'_> {
         fields::write_plain(&mut fields, header.fields());
         textwrap::wrap(&String::from_utf8_lossy(&fields), 86).into_iter().map(Into::into).collect()
     }
-
-    fn mix(&self) -> Vec<String> {
-        let (kinds, total) = (self.census.by_kind(), self.census.tokens());
-        let name_width = kinds.iter().map(|(kind, _)| kind.name().len()).max().unwrap_or(0);
-        let count_width = grouped(total).len();
-        let line = |&(kind, count): &(sqtt::Kind, u64)| {
-            let share = count as f64 / total as f64;
-            format!("{kind:name_width$}  {:>count_width$}  {:5.1}%  {}", grouped(count), 100.0 * share, bar(share, 40))
-        };
-        kinds.iter().map(line).collect()
-    }
 }
 
 impl fmt::Display for Findings<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { stream, census, end, .. } = self;
-        let sections = [
-            ("arch", vec![stream.arch().to_string()]),
-            ("engine", Vec::from_iter(stream.engine().map(|engine| engine.to_string()))),
-            ("bytes", vec![end.bytes().to_string()]),
-            ("tokens", vec![census.tokens().to_string()]),
-            ("captures", vec![census.captures().to_string()]),
-            ("last_time", vec![census.last_time().unwrap_or(0).to_string()]),
-            ("health", self.remarks()),
-            ("header", self.header()),
-            ("mix", self.mix()),
-        ];
-        for (mut label, lines) in sections {
-            for line in lines {
-                writeln!(f, "  {:9}  {line}", std::mem::take(&mut label))?;
-            }
-        }
-        Ok(())
+        labelled(f, "arch", [stream.arch()])?;
+        labelled(f, "engine", stream.engine())?;
+        labelled(f, "bytes", [end.bytes()])?;
+        labelled(f, "tokens", [census.tokens()])?;
+        labelled(f, "captures", [census.captures()])?;
+        labelled(f, "last_time", [census.last_time().unwrap_or(0)])?;
+        labelled(f, "health", self.remarks())?;
+        labelled(f, "header", self.header())?;
+        labelled(f, "mix", shares(&census.by_kind()))
     }
 }

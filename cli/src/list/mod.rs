@@ -68,17 +68,12 @@ impl ListArgs {
         if self.format == Format::Csv {
             report::print(rows::csv_heading(L::columns(self.format)))?;
         }
-        let jobs = input.streams().map(|stream| {
-            let size = stream.as_ref().map_or(Some(0), Stream::byte_len);
-            (stream, size)
-        });
-        let budget = L::READ_AHEAD * rayon::current_num_threads() as u64;
         let work = |stream: Result<Stream>, emit: Emit| match stream {
             Ok(stream) => self.list(lister, &input, &stream, emit),
             Err(error) => emit(&mut Piece::Error(format!("{error:#}"))),
         };
         let mut titled = false;
-        sqtt::for_each_in_order(jobs, budget, work, |piece| piece.print(&mut titled))
+        input.for_each_in_order(L::READ_AHEAD, work, |piece| piece.print(&mut titled))
     }
 
     fn list<L: Lister>(&self, lister: &L, input: &Input, stream: &Stream, emit: Emit) -> Result<()> {

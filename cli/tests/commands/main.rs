@@ -4,9 +4,11 @@ mod bad_input;
 mod conformance;
 mod cut;
 mod formats;
+mod outputs;
 mod robustness;
 mod run;
 mod spec;
+mod summary;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 mod synth;

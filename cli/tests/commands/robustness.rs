@@ -111,7 +111,7 @@ fn a_closed_pipe_ends_quietly() {
 fn a_failed_write_is_an_error() {
     let folder = Folder::new();
     let listings = LISTINGS.map(|listing| format!("{listing} a.att"));
-    for line in listings.iter().map(String::as_str).chain(["kernels", "completions bash", "man"]) {
+    for line in listings.iter().map(String::as_str).chain(["summary a.att", "kernels", "completions bash", "man"]) {
         let ran = Ran::of(folder.command(line).stdout(File::create("/dev/full").unwrap()));
         assert_eq!(ran.ends(1, &["cannot write to standard output: No space left"]).err.lines().count(), 1);
     }

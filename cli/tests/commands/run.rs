@@ -33,7 +33,6 @@ impl Folder {
         fs::write(path, bytes).unwrap();
     }
 
-    #[allow(dead_code)]
     pub fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let mut names: Vec<_> = entries.collect();

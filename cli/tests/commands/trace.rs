@@ -55,6 +55,11 @@ impl Trace {
         self.token(20, 0x2 | slot << 8 | op << 13)
     }
 
+    /// A reading of the real-time counter.
+    pub fn real_time(self, ticks: u64) -> Self {
+        self.token(48, 0x201 | ticks << 12)
+    }
+
     pub fn loss(self) -> Self {
         self.token(48, 0x101)
     }
