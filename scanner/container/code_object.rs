@@ -1,6 +1,5 @@
 //! The functions of an ELF code object.
 
-use std::fmt::{self, Write};
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -9,13 +8,12 @@ use elf::ElfStream;
 use elf::abi::{SHT_DYNSYM, SHT_STRTAB, SHT_SYMTAB, STT_FUNC};
 use elf::endian::LittleEndian;
 
+use super::demangle::{MAX_NAME, demangle};
 use super::source::{Source, Span};
 use super::stream::Data;
 
 /// The most bytes in a symbol or string table.
 const MAX_TABLE: u64 = 64 << 20;
-/// The most bytes in a name, mangled or not.
-pub(super) const MAX_NAME: usize = 64 << 10;
 
 /// A code object, which is read when it is first asked for a name.
 #[derive(Debug)]
@@ -107,25 +105,5 @@ impl Functions {
         let mut by_address: Vec<Function> = defined.map(function).collect();
         by_address.sort_unstable_by_key(|function| (function.address, function.size, function.name_at));
         Some(Self { by_address, strings: elf.section_data(&strings).ok()?.0.to_vec() })
-    }
-}
-
-/// A C++ symbol as source code spells it, and any other as it is.
-pub(super) fn demangle(symbol: &[u8]) -> Arc<str> {
-    // Without the prefix, a plain name such as `f` would be read as a type.
-    let parsed = symbol.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    let mut name = BoundedName(String::new());
-    match parsed.map(|parsed| parsed.structured_demangle(&mut name, &cpp_demangle::DemangleOptions::new())) {
-        Some(Ok(())) => name.0.into(),
-        _ => String::from_utf8_lossy(symbol).into(),
-    }
-}
-
-/// Stops a symbol whose back references double its text again and again.
-struct BoundedName(String);
-
-impl Write for BoundedName {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.0.len() + text.len() > MAX_NAME { Err(fmt::Error) } else { self.0.write_str(text) }
     }
 }

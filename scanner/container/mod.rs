@@ -23,6 +23,8 @@
 mod archive;
 #[cfg(feature = "containers")]
 mod code_object;
+#[cfg(feature = "containers")]
+mod demangle;
 mod error;
 mod file_name;
 #[cfg(feature = "containers")]

@@ -1,6 +1,7 @@
 //! Opening capture files: real ones, and ones packed by the independent writers in `pack`.
 
 mod bare;
+mod elf;
 mod hostile;
 mod names;
 mod pack;

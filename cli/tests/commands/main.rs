@@ -4,6 +4,7 @@ mod bad_input;
 mod conformance;
 mod cut;
 mod formats;
+mod kernel_names;
 mod outputs;
 mod robustness;
 mod run;

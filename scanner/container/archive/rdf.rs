@@ -20,7 +20,7 @@ const ASIC_INFO_VERSION: u32 = 3;
 const LOAD_EVENT_VERSION: u32 = 3;
 /// A file has one of each of those two per GPU. Further ones are passed over.
 const MAX_DEVICE_CHUNKS: usize = 64;
-/// Code objects may add up to this many bytes after decompression,
+/// Those chunks and the decompressed code objects may add up to this many bytes,
 const FREE_CODE_BYTES: u64 = 64 << 20;
 /// plus this many times the file's size. Further ones are passed over.
 const MAX_CODE_EXPANSION: u64 = 8;
@@ -128,13 +128,16 @@ impl Context {
         }
     }
 
+    fn affords(&mut self, bytes: u64) -> bool {
+        self.code_bytes_left.checked_sub(bytes).map(|left| self.code_bytes_left = left).is_some()
+    }
+
     fn note_code_object(&mut self, file: &Span, listing: &Listing) -> Result<(), Fault> {
         if self.objects.len() == MAX_RECORDS {
             return Err(Fault::over_limit(listing.offset, MAX_RECORDS, "code objects"));
         }
         let (header, (stored, len)) = (listing.header(file)?.padded::<24>(0)?, listing.data(file)?);
-        if let Some(left) = self.code_bytes_left.checked_sub(len.unwrap_or(0).max(stored.len())) {
-            self.code_bytes_left = left;
+        if self.affords(len.unwrap_or(0).max(stored.len())) {
             self.by_hash.insert([u64_at(&header, 8), u64_at(&header, 16)], self.objects.len());
             self.objects.push(CodeObject::new(Image::Embedded(stored, len)));
         }
@@ -142,11 +145,11 @@ impl Context {
     }
 
     fn note_device(&mut self, file: &Span, listing: &Listing) -> Result<(), Fault> {
+        let (stored, decompressed_len) = listing.data(file)?;
         self.device_chunks += 1;
-        if self.device_chunks > MAX_DEVICE_CHUNKS {
+        if self.device_chunks > MAX_DEVICE_CHUNKS || !self.affords(stored.len()) {
             return Ok(());
         }
-        let (stored, decompressed_len) = listing.data(file)?;
         let (offset, len) = (stored.start(), decompressed_len.unwrap_or(stored.len()));
         let mut data = BufReader::new(Data::of_chunk(stored, decompressed_len).reader(0)?);
         if listing.name() == b"COLoadEvent" {

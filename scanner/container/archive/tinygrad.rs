@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::pickle::{Attribute, Dict, Object, Pickle};
 use super::{About, Entries, Entry, Fault, Gpu};
 use crate::container::KernelNames;
-use crate::container::code_object::{MAX_NAME, demangle};
+use crate::container::demangle::{MAX_NAME, demangle};
 use crate::container::names::Lookup;
 use crate::container::source::Span;
 
