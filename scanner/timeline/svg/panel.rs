@@ -132,7 +132,7 @@ impl Panel<'_> {
         facts.push(counted(self.totals().map(Totals::started_waves).sum(), "wave"));
         if let Some(most @ 1..) = self.totals().map(|totals| totals.most_per_simd).max() {
             let units = counted(self.totals().map(|totals| totals.units() as u64).sum(), "unit");
-            facts.push(format!("on {units}, up to {most} per SIMD"));
+            facts.extend([format!("{units} used"), format!("up to {} per SIMD", counted(most.into(), "wave"))]);
         }
         let caveats = [
             (self.totals().map(|totals| totals.unended_waves).sum(), "with no end"),
@@ -222,7 +222,7 @@ fn x_of(time: f64, axis: &Range<f64>) -> f64 {
 
 /// Round times along the axis, and the decimals that tell them apart.
 fn ticks(axis: &Range<f64>) -> (Vec<f64>, usize) {
-    const MOST: u8 = 8;
+    const MOST: u8 = 10;
     let least_step = (axis.end - axis.start) / f64::from(MOST);
     let exponent = least_step.log10().floor();
     let steps = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * 10_f64.powf(exponent));

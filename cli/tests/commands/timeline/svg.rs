@@ -52,9 +52,13 @@ fn each_kernel_has_a_colour_and_an_area_in_proportion() {
     let second = one_wave(Trace::new()).dispatch(0x2000, 64).wait(500).start(0).start(1).wait(3000).end(0).end(1);
     folder.write("a.att", second.bytes());
     let picture = Picture::of(&folder, "a.att");
-    for words in
-        ["kernel at 0x1000 (1 wave)", "kernel at 0x2000 (2 waves)", "peak 2, mean 1.6", "up to 2 per SIMD", "cycles"]
-    {
+    for words in [
+        "kernel at 0x1000 (1 wave)",
+        "kernel at 0x2000 (2 waves)",
+        "peak 2, mean 1.6",
+        "up to 2 waves per SIMD",
+        "cycles",
+    ] {
         assert!(picture.says(words), "{words} in {:?}", picture.texts);
     }
     let [(first_colour, first), (second_colour, second)] = &picture.areas[..] else { panic!("{:?}", picture.areas) };
