@@ -7,7 +7,8 @@ use sqtt_codegen::Specs;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut specs = Specs::new();
-    for arch in Arch::all() {
+    // Parsing the built-in specs takes most of a run, so only a spec that may have a parent gets them.
+    for arch in Arch::all().iter().filter(|_| text.contains("extends")) {
         specs.builtin(arch.name(), arch.spec());
     }
     match specs.builtin("fuzzed", text).add_builtin("fuzzed").compile() {

@@ -7,10 +7,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
 /// The most bytes in a name, mangled or not.
 pub(super) const MAX_NAME: usize = 64 << 10;
+/// Templates take about 10 levels each, and libraries of GPU kernels nest them far past the demangler's default.
+const MAX_DEPTH: u32 = 512;
+/// Room for that depth in an unoptimised build.
+const STACK: usize = 32 << 20;
 /// Real symbols take microseconds.
 const DEADLINE: Duration = Duration::from_secs(2);
 
@@ -31,10 +35,11 @@ fn within_deadline(symbol: Vec<u8>) -> Option<String> {
     let (sender, receiver) = mpsc::channel();
     let work = move || {
         let mut name = BoundedName(String::new());
-        Symbol::new(symbol).ok()?.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
+        let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(MAX_DEPTH)).ok()?;
+        parsed.structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH)).ok()?;
         sender.send(name.0).ok()
     };
-    thread::Builder::new().spawn(work).ok()?;
+    thread::Builder::new().stack_size(STACK).spawn(work).ok()?;
     let answer = receiver.recv_timeout(DEADLINE);
     LEFT_BEHIND.fetch_or(answer == Err(RecvTimeoutError::Timeout), Ordering::Relaxed);
     answer.ok()

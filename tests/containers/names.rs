@@ -89,3 +89,13 @@ fn a_trace_uses_the_code_objects_of_its_own_process() {
     write("run_1_gfx950_code_object_id_6.out", &elf(&[("late", 0x1700, 4)]));
     assert_eq!(names("run_1_26423_shader_engine_1_1.att"), ["one", "four", "-", "-"]);
 }
+
+#[test]
+fn deep_templates_are_demangled_and_endless_ones_are_not() {
+    let name_of = |symbol: &str| in_rgp(&[elf(&[(symbol, 0, 4)])], true, &[(0, 0)], [0]).concat();
+    let nested = |depth| format!("_ZN2ck6kernelI{}Li4E{}EEvv", "NS_5TupleIJ".repeat(depth), "EEE".repeat(depth));
+    assert_eq!(name_of(&nested(40)).matches("ck::Tuple<").count(), 40);
+    for symbol in [nested(2000), format!("_Z1f{}i", "P".repeat(9000)), format!("_Z1fIX{}", "ng".repeat(9000))] {
+        assert!(name_of(&symbol) == symbol);
+    }
+}
