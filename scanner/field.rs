@@ -122,7 +122,7 @@ impl fmt::Display for FieldValue {
 #[inline]
 pub fn bits_if_row(token: &impl Record, arch: Arch, row: u8) -> Option<u128> {
     let row_of_key = arch.layout().row_of_key;
-    (row_of_key[usize::from(token.key()) % row_of_key.len()] == row && token.arch() == arch).then(|| token.bits())
+    (row_of_key[usize::from(token.key()) & (row_of_key.len() - 1)] == row && token.arch() == arch).then(|| token.bits())
 }
 
 /// `Debug` for a typed view.

@@ -126,7 +126,7 @@ impl Health {
     pub fn push<R: Record>(&mut self, records: &[R]) {
         let Some(index) = records.first().map(|record| record.arch().meaning()) else { return };
         for record in records {
-            if index.health.passes(record.capture().unmasked() as u32) {
+            if index.health.passes(record.capture().head() as u32) {
                 self.examine(index, record);
             }
         }

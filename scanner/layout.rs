@@ -51,12 +51,12 @@ pub struct Layout {
 impl Layout {
     /// The info byte of the token that starts with `key`.
     pub const fn info_of(&self, key: u8) -> u8 {
-        self.info[key as usize % self.info.len()]
+        self.info[key as usize & (self.info.len() - 1)]
     }
 
     /// The row of the token that starts with `key`.
     pub const fn row_of(&self, key: u8) -> &'static Row {
-        &self.rows[self.row_of_key[key as usize % self.row_of_key.len()] as usize]
+        &self.rows[self.row_of_key[key as usize & (self.row_of_key.len() - 1)] as usize]
     }
 }
 

@@ -68,6 +68,15 @@ impl Capture {
         let window = u128::from_le_bytes(self.window);
         if self.place.0 & 1 == 0 { window } else { window.rotate_right(4) }
     }
+
+    /// How many bits of [`head`](Self::head) are always there.
+    pub(crate) const HEAD_BITS: u32 = 60;
+
+    /// The start of [`unmasked`](Self::unmasked), for one load and one shift.
+    #[inline]
+    pub(crate) fn head(&self) -> u64 {
+        (u128::from_le_bytes(self.window) as u64) >> (4 * (self.place.0 & 1))
+    }
 }
 
 impl Token {

@@ -9,7 +9,7 @@ use super::unit::Target;
 use crate::meaning::tables::{Narrow, Rule};
 use crate::meaning::{Fact, Index, Role, Signal};
 use crate::record::sealed::Sealed;
-use crate::{Arch, Health, InstructionClass, Instructions, Token};
+use crate::{Arch, Capture, Health, InstructionClass, Instructions, Token};
 
 /// The generator admits 3 bits for a SIMD, 7 for a slot and 10 for an op.
 const SLOT_BITS: u32 = 7;
@@ -40,6 +40,10 @@ pub(super) struct Tables {
     telltales: [u64; 256],
     /// By key, for tokens that are one instruction and nothing else.
     plain: [Option<Plain>; 256],
+    /// By key: whether the token can be an instruction.
+    issues: [bool; 256],
+    /// By key: whether the token can part a slot's next instruction from its last.
+    interrupts: [bool; 256],
     /// By op, and then by class for the tokens that have no op.
     classes: [Option<InstructionClass>; 2 * OPS],
 }
@@ -63,12 +67,19 @@ impl Tables {
             let notable = index.notable.flags(key as u8).map_or(ALWAYS, u64::from);
             index.rules(key as u8).iter().map(instruction_telltale).fold(notable, |all, bits| all | bits)
         };
+        let plays = |wanted: fn(&Role) -> bool| {
+            std::array::from_fn(|key| index.rules(key as u8).iter().any(|rule| wanted(&rule.role)))
+        };
         let follows_waves = arch.layout().recent_waves.is_some();
         Self {
             index,
             target,
             telltales: std::array::from_fn(telltale),
             plain: std::array::from_fn(|key| Plain::of(index.rules(key as u8)).filter(|_| !follows_waves)),
+            issues: plays(Role::is_instruction),
+            interrupts: plays(|role| {
+                matches!(role, Role::WaveStart { .. } | Role::WaveEnd { .. } | Role::Signal(Signal::Loss))
+            }),
             classes: std::array::from_fn(class),
         }
     }
@@ -77,12 +88,16 @@ impl Tables {
 fn instruction_telltale(rule: &Rule) -> u64 {
     match rule.role {
         // Most of these report no immediate, and a slot that does has this bit set.
-        Role::Issue { slots, immediate: immediate @ 1.., .. } => {
+        Role::Issue { slots, immediate: immediate @ 1.., .. } if in_head(slots) => {
             u64::from(slots.mask & (0x5555_5555 << immediate.trailing_zeros())) << slots.start
         }
         role if role.is_instruction() => ALWAYS,
         _ => 0,
     }
+}
+
+fn in_head(field: Narrow) -> bool {
+    u32::from(field.start) + field.width() <= Capture::HEAD_BITS
 }
 
 impl Plain {
@@ -95,7 +110,7 @@ impl Plain {
             Role::Immediate { simd, wave } => (simd, wave, Narrow::ABSENT, fixed(InstructionClass::Immediate)),
             _ => return None,
         };
-        (when.mask == 0).then_some(Self { simd, wave, op, first_class })
+        (when.mask == 0 && [simd, wave, op].into_iter().all(in_head)).then_some(Self { simd, wave, op, first_class })
     }
 }
 
@@ -158,7 +173,7 @@ impl Part {
         self.picked.resize(tokens.len(), 0);
         let (picked, mut count) = (&mut self.picked[..], 0);
         for (position, token) in tokens.iter().enumerate() {
-            let bits = token.capture().unmasked() as u64;
+            let bits = token.capture().head();
             picked[count] = position as u32;
             count += usize::from((bits | ALWAYS) & tables.telltales[usize::from(bits as u8)] != 0);
         }
@@ -171,15 +186,21 @@ impl Part {
         notable.clear();
         let mut times = Times { count: 0, latest: u64::MAX };
         for token in picked.iter().map(|&position| &tokens[position as usize]) {
-            let bits = token.capture().unmasked() as u64;
-            if let Some(plain) = &tables.plain[usize::from(bits as u8)] {
+            let bits = token.capture().head();
+            let key = usize::from(bits as u8);
+            if let Some(plain) = &tables.plain[key] {
                 let class = tables.classes[(plain.first_class + plain.op.of(bits)) as usize % (2 * OPS)];
                 times = issue.add(times, token.time(), slot_number(plain.simd.of(bits), plain.wave.of(bits)), class);
                 continue;
             }
             if tables.index.notable.passes(bits as u32) {
                 notable.push(*token);
+            }
+            if tables.interrupts[key] {
                 tables.index.facts(token, |fact| issue.note(fact, tables.target));
+            }
+            if !tables.issues[key] {
+                continue;
             }
             instructions.push(std::slice::from_ref(token), |found| {
                 let number = |slot: u8| slot_number(found.simd().unwrap_or(0).into(), slot.into());

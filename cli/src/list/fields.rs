@@ -2,7 +2,7 @@
 
 use sqtt::Fields;
 
-use super::rows::{push_decimal, push_hex};
+use super::append::{push_decimal, push_hex};
 
 /// Wider values would be rounded by JSON readers that hold numbers as doubles.
 const WIDEST_JSON_NUMBER: usize = f64::MANTISSA_DIGITS as usize;

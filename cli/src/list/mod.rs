@@ -1,6 +1,7 @@
 //! Runs a command over every stream, and prints what it finds in the order of the inputs.
 
 mod analyses;
+mod append;
 mod checked;
 mod fields;
 mod info;
@@ -78,7 +79,7 @@ impl ListArgs {
 
     fn list<L: Lister>(&self, lister: &L, input: &Input, stream: &Stream, emit: Emit) -> Result<()> {
         let name = stream_name(stream);
-        let sheet = Sheet::new(self.format, L::columns(self.format), &name);
+        let sheet = Sheet::new(self.format, L::columns(self.format), &name, stream.arch());
         let mut page = Page { input, stream, emit, name: &name, heading: None };
         if self.format == Format::Table {
             (page.emit)(&mut Piece::Title(report::printable(&name)))?;

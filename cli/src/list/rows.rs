@@ -1,7 +1,9 @@
 //! Writes rows as a table, CSV or JSON Lines. A trace has billions, so no cell goes through `fmt`.
 
 use clap::ValueEnum;
+use sqtt::{Arch, Kind};
 
+use super::append::{Snippet, push_decimal, push_hex};
 use crate::report::{TO_TERMINAL, printable};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -52,11 +54,15 @@ pub struct Sheet {
     format: Format,
     columns: &'static [Column],
     /// What every row starts with: the stream's name, quoted once.
-    start: Vec<u8>,
+    start: Snippet,
+    /// In JSON, what comes before each column's value.
+    keys: Vec<Snippet>,
+    /// The names of the stream's kinds, by their index.
+    kinds: Vec<Snippet>,
 }
 
 impl Sheet {
-    pub fn new(format: Format, columns: &'static [Column], stream: &str) -> Self {
+    pub fn new(format: Format, columns: &'static [Column], stream: &str, arch: Arch) -> Self {
         let mut start = Vec::new();
         if format == Format::Jsonl {
             start.extend_from_slice(b"{\"stream\":");
@@ -64,7 +70,9 @@ impl Sheet {
         if format != Format::Table {
             push_quoted(&mut start, format, stream);
         }
-        Self { format, columns, start }
+        let keys = columns.iter().map(|column| Snippet::new([",\"", column.name, "\":"].concat())).collect();
+        let kinds = arch.kinds().map(|kind| Snippet::new(kind.name())).collect();
+        Self { format, columns, start: Snippet::new(start), keys, kinds }
     }
 
     pub fn format(&self) -> Format {
@@ -73,9 +81,9 @@ impl Sheet {
 
     /// Starts a row at the end of `text`. It takes one cell per column, and then [`Row::end`].
     #[inline(always)]
-    pub fn row<'a>(&self, text: &'a mut Vec<u8>) -> Row<'a> {
-        text.extend_from_slice(&self.start);
-        Row { text, format: self.format, columns: self.columns }
+    pub fn row<'a>(&'a self, text: &'a mut Vec<u8>) -> Row<'a> {
+        self.start.push_to(text);
+        Row { text, sheet: self, format: self.format, column: 0 }
     }
 
     /// Writes the columns' names as a row.
@@ -87,9 +95,11 @@ impl Sheet {
 #[must_use]
 pub struct Row<'a> {
     text: &'a mut Vec<u8>,
+    sheet: &'a Sheet,
+    /// A copy, which the compiler knows that no write to `text` changes.
     format: Format,
-    /// Those still to be filled.
-    columns: &'static [Column],
+    /// The next to be filled.
+    column: usize,
 }
 
 impl Row<'_> {
@@ -115,6 +125,12 @@ impl Row<'_> {
             Some(value) => self.cell(false, |text| text.extend_from_slice(if value { b"true" } else { b"false" })),
             None => self.empty(),
         }
+    }
+
+    #[inline(always)]
+    pub fn kind(self, kind: Kind) -> Self {
+        let name = &self.sheet.kinds[kind.index()];
+        self.cell(true, |text| name.push_to(text))
     }
 
     /// An identifier, which no format needs to escape.
@@ -144,30 +160,28 @@ impl Row<'_> {
     /// A cell that `write` fills with text that is fit for the format. In JSON, `quoted` puts it in a string.
     #[inline(always)]
     pub fn cell(self, quoted: bool, write: impl FnOnce(&mut Vec<u8>)) -> Self {
-        let (column, columns) = self.columns.split_first().expect("a row has one cell per column");
-        let text = self.text;
+        let Self { text, sheet, column, .. } = self;
         match self.format {
             Format::Table => text.extend_from_slice(b"  "),
             Format::Csv => text.push(b','),
             Format::Jsonl => {
-                text.extend_from_slice(b",\"");
-                text.extend_from_slice(column.name.as_bytes());
-                push_start(text, b"\":\"", 2 + usize::from(quoted));
+                sheet.keys[column].push_to(text);
+                text.extend(quoted.then_some(b'"'));
             }
         }
         let start = text.len();
         write(text);
         match self.format {
-            Format::Table => pad(text, start, column),
+            Format::Table => pad(text, start, &sheet.columns[column]),
             Format::Jsonl if quoted => text.push(b'"'),
             Format::Csv | Format::Jsonl => {}
         }
-        Self { text, format: self.format, columns }
+        Self { text, sheet, format: self.format, column: column + 1 }
     }
 
     #[inline(always)]
     pub fn end(self) {
-        debug_assert!(self.columns.is_empty(), "a row has one cell per column");
+        debug_assert_eq!(self.column, self.sheet.columns.len(), "a row has one cell per column");
         match self.format {
             Format::Table => self.text.truncate(self.text.trim_ascii_end().len()),
             Format::Csv => {}
@@ -204,54 +218,4 @@ fn push_csv(text: &mut Vec<u8>, value: &str) {
     let (_, _, field) = writer.field(value.as_bytes(), &mut text[start..]);
     let (_, closing_quote) = writer.finish(&mut text[start + field..]);
     text.truncate(start + field + closing_quote);
-}
-
-/// Appends the first `len` of `bytes`. Copying them all and dropping the rest takes neither a call nor a branch.
-#[inline(always)]
-fn push_start<const N: usize>(text: &mut Vec<u8>, bytes: &[u8; N], len: usize) {
-    let end = text.len() + len;
-    text.extend_from_slice(bytes);
-    text.truncate(end);
-}
-
-#[inline(always)]
-pub fn push_decimal(text: &mut Vec<u8>, value: u64) {
-    text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
-/// As `{:#x}`.
-#[inline(always)]
-pub fn push_hex(text: &mut Vec<u8>, value: u64) {
-    let unused = (value | 1).leading_zeros() / 4;
-    let aligned = value << (4 * unused);
-    text.extend_from_slice(b"0x");
-    push_start(text, &hex_digits((aligned >> 32) as u32), 8.min(16 - unused as usize));
-    push_start(text, &hex_digits(aligned as u32), 8usize.saturating_sub(unused as usize));
-}
-
-/// Spreads the nibbles over the bytes of one word, and turns them into digits all at once.
-#[inline(always)]
-fn hex_digits(value: u32) -> [u8; 8] {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let halves = (u64::from(value) << 16 | u64::from(value)) & 0x0000_FFFF_0000_FFFF;
-    let bytes = (halves << 8 | halves) & 0x00FF_00FF_00FF_00FF;
-    let nibbles = (bytes << 4 | bytes) & (0x0F * EACH);
-    let letters = (nibbles + 6 * EACH) >> 4 & EACH;
-    (nibbles + u64::from(b'0') * EACH + u64::from(b'a' - b'0' - 10) * letters).to_be_bytes()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_of_every_length_print_as_fmt_prints_them() {
-        let edges = (0..64).map(|bit| 1 << bit).chain((0..20).map(|power| 10u64.pow(power)));
-        for value in edges.flat_map(|edge| [edge - 1, edge, edge + 1, !edge, 0xFEDC_BA98_7654_3210 % edge]) {
-            let mut text = Vec::new();
-            push_decimal(&mut text, value);
-            push_hex(&mut text, value);
-            assert_eq!(String::from_utf8(text).unwrap(), format!("{value}{value:#x}"));
-        }
-    }
 }

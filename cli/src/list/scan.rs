@@ -15,7 +15,7 @@ impl Lister for Scan {
 
     fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
         page.print_records(page.input.scanner(page.stream), |capture, text| {
-            sheet.row(text).number(capture.bit_offset()).word(capture.kind().name()).hex(capture.raw()).end();
+            sheet.row(text).number(capture.bit_offset()).kind(capture.kind()).hex(capture.raw()).end();
         })
     }
 }

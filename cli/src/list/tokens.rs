@@ -55,11 +55,12 @@ impl Lister for TokensArgs {
         kinds.iter().for_each(|kind| wanted[kind.index()] = true);
         let times = self.times.unwrap_or((Bound::Unbounded, Bound::Unbounded));
 
-        page.print_records(page.decoder_of(kinds), |token, text| {
+        let decoder = if self.kinds.is_empty() { page.input.decoder(page.stream) } else { page.decoder_of(kinds) };
+        page.print_records(decoder, |token, text| {
             let kind = token.kind();
             if wanted[kind.index()] && times.contains(&token.time()) {
                 let row = sheet.row(text).number(token.bit_offset()).number(token.time());
-                let row = row.word(kind.name()).hex(token.raw());
+                let row = row.kind(kind).hex(token.raw());
                 match sheet.format() {
                     Format::Csv => row.end(),
                     Format::Table => row.cell(false, |text| fields::write_plain(text, token.fields())).end(),
