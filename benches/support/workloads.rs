@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use sqtt::{Arch, Header};
+use sqtt::{Arch, Header, Mix, Synth};
 
 /// A valid `.att` file of about 8 MiB.
 pub struct Workload {
@@ -45,7 +45,12 @@ pub fn prepare() -> (Vec<Workload>, Option<Reference>) {
     for (&arch, mix) in Arch::all().iter().flat_map(|arch| [(arch, "busy"), (arch, "control")]) {
         let name = format!("{arch}-{mix}.att");
         let real = reference.as_ref().map(|reference| reference.built.join(&name)).filter(|path| path.is_file());
-        workloads.extend(real.map(|path| Workload { arch, mix, path, real: true }));
+        let synthetic = || {
+            let synth = Synth::new(arch).mix(if mix == "busy" { Mix::Busy } else { Mix::Control }).bytes(8 << 20);
+            std::fs::write(scratch.join(&name), synth.to_vec()).expect("the scratch folder is writable");
+            scratch.join(&name)
+        };
+        workloads.push(Workload { arch, mix, real: real.is_some(), path: real.unwrap_or_else(synthetic) });
     }
     (workloads, reference)
 }

@@ -1,8 +1,10 @@
 //! Times every kernel that this CPU can run. `docs/performance.md` has the method.
 //!
-//! Words after `--` narrow it: sections (`bulk`, `small`, `cliffs`), jobs (`scan`, `decode`), generations and mixes.
+//! Words after `--` narrow it: sections (`bulk`, `small`, `cliffs`, `analyses`), jobs (`scan`, `decode`), generations and mixes.
 
+mod analyses;
 mod bulk;
+mod chart;
 mod cliffs;
 mod peers;
 mod race;
@@ -29,7 +31,7 @@ fn chosen<T: Copy>(all: &[T], name: impl Fn(T) -> &'static str) -> Vec<T> {
 }
 
 fn main() {
-    let sections = chosen(&["bulk", "small", "cliffs"], |name| name);
+    let sections = chosen(&["bulk", "small", "cliffs", "analyses"], |name| name);
     let (jobs, archs) = (chosen(&Job::BOTH, Job::name), chosen(Arch::all(), Arch::name));
     let mixes = chosen(&["busy", "control"], |name| name);
     let (mut workloads, reference) = workloads::prepare();
@@ -43,6 +45,10 @@ fn main() {
         if let Some(reference) = &reference {
             bulk::print_targets(reference, &measured);
         }
+        let chart = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("throughput.svg");
+        std::fs::write(&chart, chart::draw(&measured).expect("a string takes any text"))
+            .expect("the folder is writable");
+        println!("\nChart: {}", chart.display());
     }
     if sections.contains(&"small") {
         small::print_heading();
@@ -51,5 +57,9 @@ fn main() {
     if sections.contains(&"cliffs") {
         cliffs::print_heading();
         jobs.iter().for_each(|&job| archs.iter().for_each(|&arch| cliffs::measure(job, arch)));
+    }
+    if sections.contains(&"analyses") {
+        analyses::print_heading();
+        workloads.iter().for_each(analyses::measure);
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the framing in the middle of a stream, without guessing.
 
 use super::batch::WINDOW;
-use super::steps::{OPEN, UNIT, UNITS, step};
+use super::steps::{OPEN, step, units_in};
 use super::walk::Cursor;
 use crate::layout::Layout;
 
@@ -22,7 +22,7 @@ pub(crate) fn agree(layout: &Layout, bytes: &[u8]) -> Option<Cursor> {
         ahead = ahead.map(|starts| starts >> 1);
         for (open, here) in [false, true].into_iter().zip(here) {
             let step = step(layout, key, false, open);
-            ahead[usize::from(step & OPEN != 0)] |= here << ((step & UNITS) / UNIT);
+            ahead[usize::from(step & OPEN != 0)] |= here << (units_in(step) - 1);
         }
     }
     None

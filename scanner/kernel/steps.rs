@@ -23,6 +23,8 @@ impl<T: Tables, const ALL: bool> Steps<T, ALL> {
     pub(super) const CLOSED: [u8; 256] = table(T::LAYOUT, ALL, false);
     /// The step for each key where a continuation may stand.
     pub(super) const OPENED: [u8; 256] = table(T::LAYOUT, ALL, true);
+    /// The length in nibbles of each of [`CLOSED`](Self::CLOSED), for the walk.
+    pub(super) const LENGTHS: [u8; 256] = lengths(Self::CLOSED, Self::NIBBLES);
     /// Whether any token can have a continuation.
     pub(super) const CONTINUES: bool = continues(T::LAYOUT);
 }
@@ -46,6 +48,20 @@ pub(super) const fn step(layout: &Layout, key: u8, all: bool, open: bool) -> u8 
     let marked = if all { !padding } else { info & CAPTURE != 0 };
     let opens = info & CONTINUES != 0 || open && padding && layout.continues_past_padding;
     ((info & LENGTH) - 1) * UNIT + opens as u8 * OPEN + marked as u8 * MARK
+}
+
+const fn lengths(mut steps: [u8; 256], nibbles: usize) -> [u8; 256] {
+    let mut key = 0;
+    while key < steps.len() {
+        steps[key] = units_in(steps[key]) * nibbles as u8;
+        key += 1;
+    }
+    steps
+}
+
+/// The length of a step's token.
+pub(super) const fn units_in(step: u8) -> u8 {
+    (step & UNITS) / UNIT + 1
 }
 
 const fn continues(layout: &Layout) -> bool {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::batch::{Batch, Sink};
 use super::list::{List, Room};
-use super::steps::{MARK, OPEN, Steps, UNIT, UNITS};
+use super::steps::{MARK, OPEN, Steps, units_in};
 use crate::layout::Tables;
 use crate::record::Place;
 
@@ -55,10 +55,13 @@ pub(super) fn walk<T: Tables, const ALL: bool>(
     while at < stop {
         let pair = u16::from_le_bytes([span.bytes[at / 2], span.bytes[at / 2 + 1]]);
         let key = if nibbles == 1 { pair >> (at % 2 * 4) } else { pair } as u8;
-        let steps =
-            if Steps::<T, ALL>::CONTINUES && open { &Steps::<T, ALL>::OPENED } else { &Steps::<T, ALL>::CLOSED };
-        let step = steps[usize::from(key)];
-        let next = at + usize::from((step & UNITS) / UNIT + 1) * nibbles;
+        let (step, length) = if Steps::<T, ALL>::CONTINUES && open {
+            let step = Steps::<T, ALL>::OPENED[usize::from(key)];
+            (step, units_in(step) * nibbles as u8)
+        } else {
+            (Steps::<T, ALL>::CLOSED[usize::from(key)], Steps::<T, ALL>::LENGTHS[usize::from(key)])
+        };
+        let next = at + usize::from(length);
         if next > end {
             break;
         }
