@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use crate::Arch;
-use crate::kernel::{Cursor, Framing, Sink, Span, WINDOW};
+use crate::kernel::{Cursor, Framing, Sink, Span, Tile, WINDOW};
 use crate::record::Place;
 
 /// The most bytes at the end of a piece that are copied to be walked.
@@ -132,7 +132,7 @@ impl Framer {
             } else if let Some(tile) = self.framing.tile(span, self.cursor, sink) {
                 let tile = tile?;
                 (end, self.cursor) = (tile.end, tile.cursor);
-                self.note_convergence(tile.converged);
+                self.note_convergence(&tile);
             }
             if self.cursor.at < 2 * end {
                 self.cursor = (self.framing.walk)(span, self.cursor, 2 * end, usize::MAX, sink)?;
@@ -163,8 +163,12 @@ impl Framer {
     }
 
     /// Input on which lanes never agree goes at the walk's speed, less only an occasional try.
-    fn note_convergence(&mut self, converged: bool) {
-        (self.to_walk, self.back_off) =
-            if converged { (0, BACK_OFF[0]) } else { (self.back_off, (4 * self.back_off).min(BACK_OFF[1])) };
+    fn note_convergence(&mut self, tile: &Tile) {
+        let [least, most] = BACK_OFF;
+        if tile.converged {
+            self.back_off = least.max(self.back_off.saturating_sub(tile.end));
+        } else {
+            (self.to_walk, self.back_off) = (self.back_off, most.min(4 * self.back_off));
+        }
     }
 }

@@ -42,6 +42,7 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
     pub(super) fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
@@ -50,6 +51,14 @@ impl<'a> Batch<'a> {
     #[cfg(target_arch = "x86_64")]
     pub(super) fn place(&self) -> Place {
         self.place
+    }
+
+    /// The first `count` starts, and the rest.
+    #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn split_at(self, count: usize) -> (Self, Self) {
+        let (front, back) = self.starts.split_at(count);
+        (Self { starts: front, ..self }, Self { starts: back, ..self })
     }
 
     /// The bytes at the `index`th start.

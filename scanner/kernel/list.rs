@@ -4,10 +4,24 @@ use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 /// A list's storage. It starts uninitialised, since clearing it would cost as much as scanning a small input.
-pub(super) type Room<T, const N: usize> = MaybeUninit<[T; N]>;
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Room<T: Copy, const N: usize>(MaybeUninit<[T; N]>);
+
+impl<T: Copy, const N: usize> Room<T, N> {
+    #[inline(always)]
+    pub(super) fn uninit() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    #[inline(always)]
+    pub(super) fn as_mut_ptr(&mut self) -> *mut T {
+        self.0.as_mut_ptr().cast()
+    }
+}
 
 /// It borrows its storage, so that the compiler can keep its length in a register.
-pub(super) struct List<'a, T, const N: usize> {
+pub(super) struct List<'a, T: Copy, const N: usize> {
     len: usize,
     room: &'a mut Room<T, N>,
 }
@@ -23,7 +37,7 @@ impl<'a, T: Copy, const N: usize> List<'a, T, N> {
     pub(super) fn extend<const M: usize>(&mut self, items: [T; M], count: usize) {
         assert!(self.len <= const { N - M });
         // SAFETY: by the assertion, `M` slots from `len` on lie within the room.
-        unsafe { self.room.as_mut_ptr().cast::<T>().add(self.len).cast::<[T; M]>().write(items) };
+        unsafe { self.room.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
         self.len += count.min(M);
     }
 
@@ -33,20 +47,20 @@ impl<'a, T: Copy, const N: usize> List<'a, T, N> {
     }
 }
 
-impl<T, const N: usize> Deref for List<'_, T, N> {
+impl<T: Copy, const N: usize> Deref for List<'_, T, N> {
     type Target = [T];
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
         // SAFETY: only `extend` raises `len`, and by no more slots than it has just written.
-        unsafe { std::slice::from_raw_parts(self.room.as_ptr().cast(), self.len) }
+        unsafe { std::slice::from_raw_parts(self.room.0.as_ptr().cast(), self.len) }
     }
 }
 
-impl<T, const N: usize> DerefMut for List<'_, T, N> {
+impl<T: Copy, const N: usize> DerefMut for List<'_, T, N> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`.
-        unsafe { std::slice::from_raw_parts_mut(self.room.as_mut_ptr().cast(), self.len) }
+        unsafe { std::slice::from_raw_parts_mut(self.room.as_mut_ptr(), self.len) }
     }
 }

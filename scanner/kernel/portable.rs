@@ -119,26 +119,6 @@ fn stamp_by<T: Tables>(batch: Batch, out: &mut Stamping, read: impl Fn(usize) ->
     **clock = time;
 }
 
-/// Appends the batch's tokens that have these indices, given the deltas of all.
-#[inline(always)]
-#[cfg(target_arch = "x86_64")]
-pub(super) fn append_chosen<T: Tables>(batch: Batch, deltas: &[u32], indices: &[u16], out: &mut Stamping) {
-    let mut room = Room::<u64, { Batch::CAPACITY }>::uninit();
-    let (mut times, mut clock) = (List::new(&mut room), *out.clock);
-    let (through_last, after) = deltas.split_at(indices.last().map_or(0, |&last| usize::from(last) + 1));
-    for &delta in through_last {
-        clock = clock.wrapping_add(delta.into());
-        times.extend([clock], 1);
-    }
-    *out.clock = clock.wrapping_add(after.iter().map(|&delta| u64::from(delta)).sum());
-    for index in indices.iter().map(|&index| usize::from(index)) {
-        if read::<T>(&batch, index).anchors {
-            out.anchors.push(out.tokens.len());
-        }
-        out.tokens.push(token::<T>(&batch, index, times[index]));
-    }
-}
-
 #[inline(always)]
 pub(super) fn token<T: Tables>(batch: &Batch, index: usize, time: u64) -> Token {
     Token { capture: batch.capture(index, const { T::LAYOUT.wraps() }), time }

@@ -5,21 +5,24 @@ use std::marker::PhantomData;
 use std::mem::transmute;
 
 use super::Avx512;
+use super::avx512_tokens::{GROUPS, Times};
 use super::lookup::Whole;
 use super::simd::{Simd, Starts, intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
 use crate::kernel::portable;
 use crate::kernel::rules::{Formula, Pattern, Rules};
-use crate::layout::Tables;
+use crate::layout::{Layout, Tables};
 
 /// The bits of a token that 4 bytes hold wherever it starts.
 const HEAD: u8 = 28;
 /// The bytes that 16 tokens are picked from.
-pub(super) const SPAN: usize = 128;
+const SPAN: usize = 128;
 
 /// In a key's class: the token is left to integer code.
 const IRREGULAR: u8 = 0x80;
+/// In a key's class: the token is longer than its head.
+const LONG: u8 = 0x40;
 /// Deltas below this sum to 32 bits over 16 tokens.
 const NARROW: u64 = 1 << 28;
 
@@ -32,7 +35,7 @@ struct Classes {
 }
 
 impl Classes {
-    const fn new(formula: &Formula, scale: u64) -> Self {
+    const fn new(layout: &Layout, formula: &Formula) -> Self {
         let (mut shift, mut mask, mut bias) = ([0; 32], [0; 32], [0; 32]);
         let mut of_key = [IRREGULAR; 256];
         let (mut key, mut count) = (0, 0);
@@ -42,10 +45,15 @@ impl Classes {
             while class < count && (shift[class] != own.0 || mask[class] != own.1 || bias[class] != own.2) {
                 class += 1;
             }
-            if class < shift.len() && is_regular(formula, key, scale) {
+            if class < shift.len() && is_regular(formula, key, layout.time_scale) {
                 (shift[class], mask[class], bias[class]) = own;
                 count += (class == count) as usize;
                 of_key[key] = class as u8;
+            }
+            // Flagging its twin does no harm, and may halve the table.
+            let short = if layout.unit == 4 { HEAD as u32 } else { 32 };
+            if layout.row_of(key as u8).bits > short || layout.row_of(key as u8 ^ 0x80).bits > short {
+                of_key[key] |= LONG;
             }
             key += 1;
         }
@@ -62,28 +70,28 @@ const fn is_regular(formula: &Formula, key: usize, scale: u64) -> bool {
 struct ClassesOf<T>(PhantomData<T>);
 
 impl<T: Tables> ClassesOf<T> {
-    const CLASSES: &'static Classes = &Classes::new(Rules::<T>::FORMULA, T::LAYOUT.time_scale);
+    const CLASSES: &'static Classes = &Classes::new(T::LAYOUT, Rules::<T>::FORMULA);
 }
 
 impl Avx512 {
     intrinsics! {
-        // The starts in the first lanes. The others repeat the first start.
-        fn starts(self, starts: &[u16]) -> __m256i {
-            let present = _bzhi_u32(0xFFFF, starts.len().min(16) as u32) as u16;
-            _mm256_mask_loadu_epi16(_mm256_set1_epi16(starts[0] as i16), present, starts.as_ptr().cast())
-        }
+        fn starts(self, starts: &[u16; 16]) -> __m256i { transmute::<[u16; 16], __m256i>(*starts) }
 
-        // The tokens' heads, from `span`, which starts at byte `base`; and the tokens that lie beyond it.
-        fn heads(self, span: &[u8; SPAN], base: usize, starts: __m256i, by_nibble: bool) -> (__m512i, u16) {
+        // The 4 bytes at each start, from `span`, which starts at byte `base`; and the tokens that lie beyond it.
+        fn windows(self, span: &[u8; SPAN], base: usize, starts: __m256i) -> (__m512i, u16) {
             let offsets = _mm256_sub_epi16(_mm256_srli_epi16::<1>(starts), _mm256_set1_epi16(base as i16));
             let beyond = _mm256_cmpgt_epu16_mask(offsets, _mm256_set1_epi16(SPAN as i16 - 4));
             let fourfold = _mm512_permutexvar_epi8(self.load(LOW_BYTE_FOURFOLD), _mm512_zextsi256_si512(offsets));
             let bytes = _mm512_add_epi8(fourfold, _mm512_set1_epi32(0x0302_0100));
             let [low, high] = transmute::<[u8; SPAN], [__m512i; 2]>(*span);
-            let heads = _mm512_permutex2var_epi8(low, bytes, high);
-            let odd = _mm256_test_epi16_mask(starts, _mm256_set1_epi16(1));
-            (if by_nibble { _mm512_mask_srli_epi32::<4>(heads, odd, heads) } else { heads }, beyond)
+            (_mm512_permutex2var_epi8(low, bytes, high), beyond)
         }
+
+        fn heads(self, windows: __m512i, starts: __m256i) -> __m512i {
+            _mm512_mask_srli_epi32::<4>(windows, _mm256_test_epi16_mask(starts, _mm256_set1_epi16(1)), windows)
+        }
+
+        fn lanes(self, vector: __m512i) -> [u32; 16] { transmute::<__m512i, [u32; 16]>(vector) }
 
         fn by_class(self, column: &[u32; 32], classes: __m512i) -> __m512i {
             let [low, high] = transmute::<[u32; 32], [__m512i; 2]>(*column);
@@ -96,7 +104,7 @@ impl Avx512 {
             if biases {
                 deltas = _mm512_add_epi32(deltas, self.by_class(&table.bias, classes));
             }
-            transmute::<__m512i, [u32; 16]>(_mm512_mullo_epi32(deltas, _mm512_set1_epi32(scale as i32)))
+            self.lanes(_mm512_mullo_epi32(deltas, _mm512_set1_epi32(scale as i32)))
         }
 
         fn flagged(self, lanes: __m512i, flag: u8) -> u16 { _mm512_test_epi32_mask(lanes, _mm512_set1_epi32(flag.into())) }
@@ -119,7 +127,7 @@ const LOW_BYTE_FOURFOLD: [u8; 64] = {
 };
 
 /// A bit for each token of a batch.
-struct Flags([[u8; 2]; Batch::CAPACITY / 16]);
+struct Flags([[u8; 2]; GROUPS]);
 
 impl Flags {
     const NONE: Self = Self([[0; 2]; _]);
@@ -130,13 +138,11 @@ impl Flags {
         *byte = *byte & !(1 << (index % 8)) | u8::from(flag) << (index % 8);
     }
 
-    /// Lists the set bits among the first `len`.
     #[inline(always)]
-    fn list<'a>(&self, simd: Avx512, len: usize, room: &'a mut Room<u16, { Batch::CAPACITY }>) -> Starts<'a> {
+    fn list<'a>(&self, simd: Avx512, batch: Batch, room: &'a mut Room<u16, { Batch::CAPACITY }>) -> Starts<'a> {
         let mut indices = List::new(room);
-        for (first, &word) in (0..len).step_by(64).zip(self.0.as_flattened().as_chunks().0) {
-            let present = u64::MAX >> 64usize.saturating_sub(len - first);
-            simd.list_dense(&mut indices, u64::from_le_bytes(word) & present, first as u16, 1);
+        for (first, &word) in (0..batch.len()).step_by(64).zip(self.0.as_flattened().as_chunks().0) {
+            simd.list_dense(&mut indices, u64::from_le_bytes(word), first as u16, 1);
         }
         indices
     }
@@ -145,46 +151,61 @@ impl Flags {
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) {
-    let (layout, table) = (T::LAYOUT, ClassesOf::<T>::CLASSES);
-    let Some(last_base) = batch.bytes().len().checked_sub(SPAN).filter(|_| batch.len() >= 8) else {
-        return portable::stamp::<T>(batch, out);
-    };
+    let (groups, mut rest) = batch.split_at(batch.len() / 16 * 16);
+    if groups.len() == 0 || !stamp_groups::<T>(simd, groups, out) {
+        rest = batch;
+    }
+    portable::stamp::<T>(rest, out);
+}
 
-    let mut room = Room::<u32, { Batch::CAPACITY }>::uninit();
-    let (mut deltas, mut irregular, mut kept) = (List::new(&mut room), Flags::NONE, Flags::NONE);
-    for (group, starts) in batch.starts().chunks(16).enumerate() {
-        let base = last_base.min(usize::from(starts[0]) / 2);
+/// As [`stamp`], for a multiple of 16 tokens. It does nothing, and says so, if a delta is too wide or the bytes too few.
+#[inline(always)]
+fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bool {
+    let (layout, formula, table) = (T::LAYOUT, Rules::<T>::FORMULA, ClassesOf::<T>::CLASSES);
+    let Some(last_base) = batch.bytes().len().checked_sub(SPAN) else { return false };
+
+    let mut rooms = [Room::<[u32; 16], GROUPS>::uninit(); 2];
+    let [mut deltas, mut short_windows] = rooms.each_mut().map(List::new);
+    // The tokens for integer code to time; and those to copy again or, with a filter, to keep.
+    let (mut irregular, mut picked) = (Flags::NONE, Flags::NONE);
+    let flags = irregular.0.iter_mut().zip(&mut picked.0);
+    for (starts, (irregular, picked)) in batch.starts().as_chunks().0.iter().zip(flags) {
+        let (base, starts) = (last_base.min(usize::from(starts[0]) / 2), simd.starts(starts));
         let span = batch.bytes()[base..].first_chunk().expect("a span fits at the last base");
-        let (heads, beyond) = simd.heads(span, base, simd.starts(starts), layout.unit == 4);
+        let (windows, beyond) = simd.windows(span, base, starts);
+        let heads = if layout.unit == 4 { simd.heads(windows, starts) } else { windows };
         let classes = simd.permute(&table.of_key.entries, table.of_key.period, heads);
-        deltas.extend(simd.deltas(table, Rules::<T>::FORMULA.biases, layout.time_scale, classes, heads), starts.len());
-        let mut flags = beyond | simd.flagged(classes, IRREGULAR);
-        if layout.anchoring.is_some() {
-            flags |= simd.matching(heads, Rules::<T>::FORMULA.any_reset);
+        deltas.extend([simd.deltas(table, formula.biases, layout.time_scale, classes, heads)], 1);
+        short_windows.extend([simd.lanes(windows)], 1);
+        let resets = if layout.anchoring.is_some() { simd.matching(heads, formula.any_reset) } else { 0 };
+        *irregular = (beyond | simd.flagged(classes, IRREGULAR) | resets).to_le_bytes();
+        *picked = match out.wanted {
+            Some(wanted) => simd.flagged(simd.permute(wanted, 256, heads), 1),
+            None => beyond | simd.flagged(classes, LONG),
         }
-        irregular.0[group] = flags.to_le_bytes();
-        if let Some(wanted) = out.wanted {
-            kept.0[group] = simd.flagged(simd.permute(wanted, 256, heads), 1).to_le_bytes();
-        }
+        .to_le_bytes();
     }
 
     let (mut room, mut widest, anchors_before) = (Room::uninit(), 0, out.anchors.len());
-    for index in irregular.list(simd, batch.len(), &mut room).iter().map(|&index| usize::from(index)) {
+    for index in irregular.list(simd, batch, &mut room).iter().map(|&index| usize::from(index)) {
         let reading = portable::read::<T>(&batch, index);
-        (deltas[index], widest) = (reading.delta as u32, widest | reading.delta);
+        (deltas.as_flattened_mut()[index], widest) = (reading.delta as u32, widest | reading.delta);
         if let Some(wanted) = out.wanted {
-            kept.set(index, reading.is_kept(wanted));
+            picked.set(index, reading.is_kept(wanted));
         } else if reading.anchors {
             out.anchors.push(out.tokens.len() + index);
         }
     }
     if widest >= NARROW {
         out.anchors.truncate(anchors_before);
-        return portable::stamp::<T>(batch, out);
+        return false;
     }
 
-    if out.wanted.is_some() {
-        return portable::append_chosen::<T>(batch, &deltas, &kept.list(simd, batch.len(), &mut room), out);
+    let mut clocks = Room::uninit();
+    let times = Times::new(simd, &mut deltas, out.clock, &mut clocks);
+    match out.wanted {
+        Some(_) => times.append_chosen::<T>(batch, &picked.list(simd, batch, &mut room), out),
+        None => times.append::<T>(simd, batch, &short_windows, &picked.0, out),
     }
-    super::avx512_tokens::append::<T>(simd, batch, &deltas, out);
+    true
 }

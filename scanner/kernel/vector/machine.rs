@@ -66,19 +66,22 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
     /// Runs a block. A `rough` run may be wrong: it is only after a likely framing.
     #[inline(always)]
     pub(super) fn run(&mut self, lanes: Lanes<S::Bytes>, block: &[S::Bytes; 16], rough: bool) -> Run<S::Bytes> {
-        // A short cut that failed twice in a row is left out until a block would have allowed it.
+        // A short cut that failed twice in a row is left out for a while.
+        let mut try_quick = Self::HAS_QUICK && self.streaks[1] < 2;
         if !ALL && self.streaks[0] < 2 {
-            let (run, right) = self.short_cut(Self::SKIM, false, lanes, block);
-            if right || rough {
+            let (run, met) = self.short_cut(Self::SKIM, false, lanes, block);
+            if rough || self.simd.is_zero(met) {
                 self.streaks[0] = 0;
                 return run;
             }
+            try_quick &= self.simd.is_zero(self.simd.and(met, self.simd.splat(OPEN)));
         }
         let mut run = None;
-        if Self::HAS_QUICK && self.streaks[1] < 2 {
-            let (quick, right) = self.short_cut(Self::QUICK, true, lanes, block);
-            self.streaks[1] = if right || rough { 0 } else { self.streaks[1] };
-            run = (right || rough).then_some(quick);
+        if try_quick {
+            let (quick, met) = self.short_cut(Self::QUICK, true, lanes, block);
+            if rough || self.simd.is_zero(met) {
+                (self.streaks[1], run) = (0, Some(quick));
+            }
         }
         let run = match run {
             Some(run) => run,
@@ -90,7 +93,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
         run
     }
 
-    /// Runs a block as if no continuation could follow a token, and says whether it met none that is beyond `table`.
+    /// Runs a block as if no continuation could follow a token. That is right unless it met a flag, which it returns.
     #[inline(always)]
     fn short_cut(
         &self,
@@ -98,7 +101,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
         mark: bool,
         lanes: Lanes<S::Bytes>,
         block: &[S::Bytes; 16],
-    ) -> (Run<S::Bytes>, bool) {
+    ) -> (Run<S::Bytes>, S::Bytes) {
         let (simd, Lanes { mut states, mut previous }) = (self.simd, lanes);
         let mut marks = [simd.splat(0); 4];
         for (marks, bytes) in marks.iter_mut().zip(block.chunks_exact(16 / Self::MARKS)) {
@@ -114,8 +117,8 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
                 states = simd.min(counted, simd.or(states, steps));
             }
         }
-        let right = simd.is_zero(simd.and(states, simd.splat(!UNITS)));
-        (Run { lanes: Lanes { states: simd.and(states, simd.splat(UNITS)), previous }, marks }, right)
+        let met = simd.and(states, simd.splat(!UNITS));
+        (Run { lanes: Lanes { states: simd.and(states, simd.splat(UNITS)), previous }, marks }, met)
     }
 
     /// Runs any block.

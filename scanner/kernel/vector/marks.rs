@@ -72,7 +72,7 @@ fn to_stream_order<'a, S: Simd>(
     len: usize,
     room: &'a mut Room<u8, BITMAP>,
 ) -> &'a [[u8; 32]] {
-    let (bitmap, pitch) = (room.as_mut_ptr().cast::<u8>(), marks.len());
+    let (bitmap, pitch) = (room.as_mut_ptr(), marks.len());
     assert!(len <= S::LANES * pitch && S::LANES * pitch + 32 <= BITMAP);
     // A short last group overruns into the next lane, so it goes first and is then overwritten.
     for (group, columns) in marks.chunks(16).enumerate().rev() {

@@ -4,6 +4,7 @@ mod lookup;
 mod machine;
 mod marks;
 mod simd;
+mod stretches;
 mod tile;
 
 #[cfg(target_arch = "x86_64")]

@@ -72,6 +72,8 @@ pub(super) trait Simd: Copy {
     /// Appends `first + stride * i` for each set bit `i`, where many are set. `starts` has room for 64.
     #[inline(always)]
     fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+        // One check here spares the compiler the eight below.
+        assert!(starts.len() <= Batch::CAPACITY - 64);
         for (index, byte) in (0..).zip(bits.to_le_bytes()) {
             let mut eight = SET_BITS[usize::from(byte)];
             for start in &mut eight {
