@@ -6,12 +6,14 @@ use std::str::FromStr;
 
 use crate::kernel::EntryPoints;
 use crate::layout::{Layout, Tables};
+use crate::record::ByKey;
 use crate::verify::verify;
 use crate::{Field, Kind, generations, meaning};
 
 /// A generation's checked constants, with the kernels specialised to them.
 pub struct Generation {
     layout: &'static Layout,
+    by_key: ByKey,
     entry_points: EntryPoints,
     meaning: meaning::Index,
 }
@@ -20,7 +22,12 @@ impl Generation {
     /// Specialises the kernels to `T`. Tables that could mislead a kernel fail to compile.
     pub const fn new<T: Tables>() -> Self {
         const { verify(T::LAYOUT) };
-        Self { layout: T::LAYOUT, entry_points: EntryPoints::of::<T>(), meaning: meaning::Index::new(T::LAYOUT) }
+        Self {
+            layout: T::LAYOUT,
+            by_key: ByKey::new(T::LAYOUT),
+            entry_points: EntryPoints::of::<T>(),
+            meaning: meaning::Index::new(T::LAYOUT),
+        }
     }
 
     /// The public handle. `self` must be a `static`, since handles compare by address.
@@ -80,6 +87,11 @@ impl Arch {
 
     pub(crate) const fn meaning(self) -> &'static meaning::Index {
         &self.0.meaning
+    }
+
+    #[inline]
+    pub(crate) const fn by_key(self) -> &'static ByKey {
+        &self.0.by_key
     }
 
     pub(crate) const fn entry_points(self) -> &'static EntryPoints {

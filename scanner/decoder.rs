@@ -36,6 +36,7 @@ pub(crate) struct Stamper {
     routines: &'static Routines,
     /// All ones for each key to keep.
     wanted: Option<[u8; 256]>,
+    kept_few: bool,
     pub(crate) clock: u64,
     /// The indices of the resets and anchors that are not yet settled.
     pub(crate) found: Vec<usize>,
@@ -44,7 +45,9 @@ pub(crate) struct Stamper {
 impl Stamper {
     pub(crate) fn stamp(&mut self, batch: Batch, tokens: &mut Vec<Token>) {
         let (clock, wanted, anchors) = (&mut self.clock, self.wanted.as_ref(), &mut self.found);
-        self.routines.stamp(batch, &mut Stamping { clock, wanted, tokens, anchors });
+        let before = tokens.len();
+        self.routines.stamp(batch, &mut Stamping { clock, wanted, kept_few: self.kept_few, tokens, anchors });
+        self.kept_few = tokens.len() - before <= batch.len() / 8;
     }
 
     /// Drops from `tokens[first..]` the resets and anchors that were kept only for their times.
@@ -92,7 +95,7 @@ impl Decoder {
         let routines = arch.entry_points().for_kernel(kernel);
         Self {
             framer: Framer::new(arch, &routines.tokens, 0),
-            stamper: Stamper { routines, wanted: None, clock: 0, found: Vec::new() },
+            stamper: Stamper { routines, wanted: None, kept_few: false, clock: 0, found: Vec::new() },
             anchors: Anchors::of(arch.layout()),
         }
     }

@@ -4,10 +4,32 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
+use crate::layout::Layout;
 use crate::{Arch, Fields, Kind};
 
 /// The generations in use. A record has room for an index into this list, but not for a pointer.
 static IN_USE: [OnceLock<Arch>; 256] = [const { OnceLock::new() }; 256];
+
+/// What a record's accessors look up, each in one load.
+pub(crate) struct ByKey {
+    kinds: [Kind; 256],
+    /// Ones for the token's length.
+    masks: [u128; 256],
+}
+
+impl ByKey {
+    pub(crate) const fn new(layout: &'static Layout) -> Self {
+        let mut tables = Self { kinds: [Kind::new(&layout.kinds[0]); 256], masks: [0; 256] };
+        let mut key = 0;
+        while key < 256 {
+            let row = layout.row_of(key as u8);
+            tables.kinds[key] = Kind::new(&layout.kinds[row.kind as usize]);
+            tables.masks[key] = u128::MAX >> (128 - row.bits);
+            key += 1;
+        }
+        tables
+    }
+}
 
 /// A record's position and generation in one word: the offset in nibbles, under an index into [`IN_USE`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -65,8 +87,7 @@ impl Capture {
     /// The token's bits, followed by whatever came after it.
     #[inline]
     pub(crate) fn unmasked(&self) -> u128 {
-        let window = u128::from_le_bytes(self.window);
-        if self.place.0 & 1 == 0 { window } else { window.rotate_right(4) }
+        u128::from_le_bytes(self.window).rotate_right(4 * (self.place.0 & 1) as u32)
     }
 
     /// How many bits of [`head`](Self::head) are always there.
@@ -132,8 +153,7 @@ pub trait Record: sealed::Sealed + Copy + Send + Sync + 'static {
     /// What the token is.
     #[inline]
     fn kind(&self) -> Kind {
-        let layout = self.arch().layout();
-        Kind::new(&layout.kinds[usize::from(layout.row_of(self.key()).kind)])
+        self.arch().by_key().kinds[usize::from(self.key())]
     }
 
     /// Where the token starts, in bits from the first byte fed.
@@ -157,7 +177,7 @@ pub trait Record: sealed::Sealed + Copy + Send + Sync + 'static {
     /// The whole token, masked to its length.
     #[inline]
     fn bits(&self) -> u128 {
-        self.capture().unmasked() & u128::MAX >> (128 - self.bit_len())
+        self.capture().unmasked() & self.arch().by_key().masks[usize::from(self.key())]
     }
 
     /// The token's fields with their values, in the order of their first bit.

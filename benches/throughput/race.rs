@@ -8,7 +8,7 @@ use sqtt::{Arch, Decoder, Kernel, Scanner};
 pub const SCAN_FEED: usize = 256 << 10;
 pub const DECODE_FEED: usize = 16 << 10;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 11;
 /// In each round a contender repeats for this long, so that a fast one also runs with its own data in the cache.
 const TURN: Duration = Duration::from_millis(12);
 

@@ -37,6 +37,7 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
     pub(super) fn starts(&self) -> &'a [u16] {
         self.starts
     }
@@ -53,32 +54,27 @@ impl<'a> Batch<'a> {
         self.place
     }
 
-    /// The first `count` starts, and the rest.
+    /// `count` of its starts, from the `first`.
     #[inline(always)]
-    #[cfg(target_arch = "x86_64")]
-    pub(super) fn split_at(self, count: usize) -> (Self, Self) {
-        let (front, back) = self.starts.split_at(count);
-        (Self { starts: front, ..self }, Self { starts: back, ..self })
+    pub(super) fn part(self, first: usize, count: usize) -> Self {
+        Self { starts: &self.starts[first..][..count], ..self }
     }
 
-    /// The bytes at the `index`th start.
+    /// Whether its tokens average under 3 bytes. Then they are mostly instructions, which have short time fields.
     #[inline(always)]
-    pub(super) fn window(&self, index: usize) -> &'a [u8; WINDOW] {
-        let byte = usize::from(self.starts[index]) / 2;
+    pub(super) fn is_dense(&self) -> bool {
+        self.starts
+            .first()
+            .zip(self.starts.last())
+            .is_some_and(|(first, last)| usize::from(last - first) < 6 * self.len())
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> Start<'a> {
+        let nibble = usize::from(self.starts[index]);
         // SAFETY: `new` asserted that a window lies within `bytes` at every start.
-        unsafe { &*self.bytes.as_ptr().add(byte).cast() }
-    }
-
-    /// The token at the `index`th start. `wraps` is `Layout::wraps`.
-    #[inline(always)]
-    pub(super) fn capture(&self, index: usize, wraps: bool) -> Capture {
-        let (start, bytes) = (self.starts[index], self.window(index));
-        let (window, place) = (*bytes.first_chunk().expect("a window is longer"), self.place.plus(start.into()));
-        if !wraps {
-            return Capture { window, place };
-        }
-        let last_nibble = if start % 2 == 1 { bytes[16] } else { bytes[0] } & 0x0F;
-        Capture { window: (u128::from_le_bytes(window) & !0x0F | u128::from(last_nibble)).to_le_bytes(), place }
+        let window = unsafe { &*self.bytes.as_ptr().add(nibble / 2).cast() };
+        Start { window, mid_byte: nibble as u32 % 2, place: self.place.plus(nibble) }
     }
 
     /// Writes as many of its tokens as `slots` has room for.
@@ -86,9 +82,9 @@ impl<'a> Batch<'a> {
         let slots = slots.iter_mut().zip(0..self.len());
         // Two loops, since a window is copied in one move only where nothing can wrap.
         if wraps {
-            slots.for_each(|(to, index)| *to = slot(self.capture(index, true)));
+            slots.for_each(|(to, index)| *to = slot(self.get(index).capture(true)));
         } else {
-            slots.for_each(|(to, index)| *to = slot(self.capture(index, false)));
+            slots.for_each(|(to, index)| *to = slot(self.get(index).capture(false)));
         }
     }
 
@@ -101,12 +97,44 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// One token of a batch.
+#[derive(Clone, Copy)]
+pub(super) struct Start<'a> {
+    window: &'a [u8; WINDOW],
+    /// 1 if it starts in the high nibble of the window's first byte, else 0.
+    mid_byte: u32,
+    place: Place,
+}
+
+impl Start<'_> {
+    /// `wraps` is `Layout::wraps`.
+    #[inline(always)]
+    pub(super) fn capture(self, wraps: bool) -> Capture {
+        let (window, place) = (*self.window.first_chunk().expect("a window is longer"), self.place);
+        if !wraps {
+            return Capture { window, place };
+        }
+        let last_nibble = self.window[16 * self.mid_byte as usize] & 0x0F;
+        Capture { window: (u128::from_le_bytes(window) & !0x0F | u128::from(last_nibble)).to_le_bytes(), place }
+    }
+
+    /// At least its first `reach` bits, of 64, in a generation with this unit.
+    #[inline(always)]
+    pub(super) fn first_bits(self, unit: u32, reach: u8) -> u64 {
+        let word = |byte: usize| u64::from_le_bytes(*self.window[byte..].first_chunk().expect("a window is longer"));
+        let skipped = if unit == 4 { 4 * self.mid_byte } else { 0 };
+        word(0) >> skipped | if unit == 4 && reach > 60 { word(1) << (8 - skipped) } else { 0 }
+    }
+}
+
 /// Where a batch's tokens go as they get their times.
 pub(crate) struct Stamping<'a> {
     /// The running sum of time deltas.
     pub(crate) clock: &'a mut u64,
     /// All ones for each key to keep, if not all are. Resets and anchors are kept regardless.
     pub(crate) wanted: Option<&'a [u8; 256]>,
+    /// The last batch kept few of its tokens.
+    pub(crate) kept_few: bool,
     pub(crate) tokens: &'a mut Vec<Token>,
     /// Gets the index in `tokens` of each reset and anchor.
     pub(crate) anchors: &'a mut Vec<usize>,

@@ -1,6 +1,8 @@
 //! Extraction and the running clock in plain integer code.
 
-use super::batch::{Batch, Stamping};
+use std::mem::MaybeUninit;
+
+use super::batch::{Batch, Stamping, Start};
 use super::list::{List, Room};
 use super::rules::{LONG, Rules, SHORT_BITS};
 use crate::Token;
@@ -8,139 +10,133 @@ use crate::layout::Tables;
 
 /// What one token means to the clock.
 pub(super) struct Reading {
-    key: usize,
+    key: u8,
     pub(super) delta: u64,
     /// It is a reset or an anchor.
     pub(super) anchors: bool,
 }
 
 impl Reading {
+    /// Reads any token, with no branch unless its rule is beyond the formula.
+    #[inline(always)]
+    pub(super) fn of<T: Tables>(start: Start) -> Self {
+        let (layout, formula) = (T::LAYOUT, Rules::<T>::FORMULA);
+        if !formula.exact {
+            let capture = start.capture(layout.wraps());
+            let (key, bits) = (capture.key(), capture.unmasked());
+            let anchors = layout.is_anchor(key) || layout.is_reset(key, bits);
+            return Self { key, delta: layout.delta_of(key, bits), anchors };
+        }
+        let bits = start.first_bits(layout.unit, formula.reach);
+        let key = usize::from(bits as u8);
+        let mut delta = bits >> formula.shift[key] & formula.mask[key];
+        if formula.biases {
+            delta = delta.wrapping_add(formula.bias[key]);
+        }
+        if formula.tests {
+            delta = std::hint::select_unpredictable(formula.test[key].matches(bits), delta, 0);
+        }
+        let anchors = layout.anchoring.is_some() && formula.anchoring[key].matches(bits);
+        Self { key: bits as u8, delta: delta.wrapping_mul(layout.time_scale), anchors }
+    }
+
+    /// If `SHORT`, reads by one lookup, and branches for a token that needs more. So those should be few.
+    #[inline(always)]
+    fn by<T: Tables, const SHORT: bool>(start: Start) -> Self {
+        if SHORT {
+            let (bits, any_reset) = (start.first_bits(T::LAYOUT.unit, 0), Rules::<T>::FORMULA.any_reset);
+            let delta = Rules::<T>::SHORT[bits as usize % (1 << SHORT_BITS)];
+            if delta != LONG && any_reset.mask >> 60 == 0 && !any_reset.matches(bits) {
+                return Self {
+                    key: bits as u8,
+                    delta: T::LAYOUT.time_scale.wrapping_mul(delta.into()),
+                    anchors: false,
+                };
+            }
+            unlikely();
+        }
+        Self::of::<T>(start)
+    }
+
     #[inline(always)]
     pub(super) fn is_kept(&self, wanted: &[u8; 256]) -> bool {
-        (wanted[self.key] != 0) | self.anchors
+        (wanted[usize::from(self.key)] != 0) | self.anchors
     }
 }
 
-/// At least the token's first `reach` bits, of 64.
-#[inline(always)]
-fn first_bits<T: Tables>(batch: &Batch, index: usize, reach: u8) -> u64 {
-    let window = batch.window(index);
-    let word = |byte: usize| u64::from_le_bytes(*window[byte..].first_chunk().expect("a window holds two words"));
-    let skipped = if T::LAYOUT.unit == 4 { batch.starts()[index] % 2 * 4 } else { 0 };
-    word(0) >> skipped | if T::LAYOUT.unit == 4 && reach > 60 { word(1) << (8 - skipped) } else { 0 }
-}
+/// Keeps the path that calls it out of the hot loop.
+#[cold]
+#[inline]
+fn unlikely() {}
 
 #[inline(always)]
-pub(super) fn read<T: Tables>(batch: &Batch, index: usize) -> Reading {
-    let (layout, formula) = (T::LAYOUT, Rules::<T>::FORMULA);
-    if !formula.exact {
-        let capture = batch.capture(index, layout.wraps());
-        let (key, bits) = (capture.key(), capture.unmasked());
-        let anchors = layout.is_anchor(key) || layout.is_reset(key, bits);
-        return Reading { key: key.into(), delta: layout.delta_of(key, bits), anchors };
-    }
-    let bits = first_bits::<T>(batch, index, formula.reach);
-    let key = usize::from(bits as u8);
-    let mut delta = bits >> formula.shift[key] & formula.mask[key];
-    if formula.biases {
-        delta = delta.wrapping_add(formula.bias[key]);
-    }
-    if formula.tests {
-        delta = std::hint::select_unpredictable(formula.test[key].matches(bits), delta, 0);
-    }
-    let anchors = layout.anchoring.is_some() && formula.anchoring[key].matches(bits);
-    Reading { key, delta: delta.wrapping_mul(layout.time_scale), anchors }
-}
-
-/// As [`read`], by one lookup. It branches for a token with a long time field, so those should be few.
-#[inline(always)]
-fn read_short<T: Tables>(batch: &Batch, index: usize) -> Reading {
-    let bits = first_bits::<T>(batch, index, 0);
-    let delta = Rules::<T>::SHORT[bits as usize % (1 << SHORT_BITS)];
-    let any_reset = Rules::<T>::FORMULA.any_reset;
-    if delta == LONG || any_reset.mask >> 60 != 0 || any_reset.matches(bits) {
-        return read::<T>(batch, index);
-    }
-    Reading { key: usize::from(bits as u8), delta: u64::from(delta).wrapping_mul(T::LAYOUT.time_scale), anchors: false }
+pub(super) fn token<T: Tables>(start: Start, time: u64) -> Token {
+    Token { capture: start.capture(const { T::LAYOUT.wraps() }), time }
 }
 
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
-    // Tokens that average under 4 bytes are mostly instructions, whose time fields are short.
-    let nibbles = batch.starts().last().zip(batch.starts().first()).map_or(0, |(last, first)| last - first);
-    if usize::from(nibbles) < 8 * batch.len() {
-        stamp_by::<T>(
-            batch,
-            out,
-            #[inline(always)]
-            |index| read_short::<T>(&batch, index),
-        );
-    } else {
-        stamp_by::<T>(
-            batch,
-            out,
-            #[inline(always)]
-            |index| read::<T>(&batch, index),
-        );
+    match (out.wanted, batch.is_dense()) {
+        (None, true) => append_all::<T, true>(batch, out),
+        (None, false) => append_all::<T, false>(batch, out),
+        (Some(wanted), true) => append_wanted::<T, true>(batch, wanted, out),
+        (Some(wanted), false) => append_wanted::<T, false>(batch, wanted, out),
     }
 }
 
 #[inline(always)]
-fn stamp_by<T: Tables>(batch: Batch, out: &mut Stamping, read: impl Fn(usize) -> Reading) {
-    let Stamping { clock, wanted, tokens, anchors } = out;
-    let first = tokens.len();
-    let Some(wanted) = wanted else {
-        return append::<T>(
-            batch,
-            clock,
-            tokens,
-            #[inline(always)]
-            |index| {
-                let reading = read(index);
-                if reading.anchors {
-                    anchors.push(first + index);
-                }
-                reading.delta
-            },
-        );
-    };
-    let mut room = Room::<(u64, usize), { Batch::CAPACITY }>::uninit();
-    let (mut kept, mut time) = (List::new(&mut room), **clock);
-    for index in 0..batch.len() {
-        let reading = read(index);
-        if reading.anchors {
-            anchors.push(first + kept.len());
-        }
-        time = time.wrapping_add(reading.delta);
-        kept.extend([(time, index)], reading.is_kept(wanted).into());
-    }
-    tokens.extend(kept.iter().map(|&(time, index)| token::<T>(&batch, index, time)));
-    **clock = time;
-}
-
-#[inline(always)]
-pub(super) fn token<T: Tables>(batch: &Batch, index: usize, time: u64) -> Token {
-    Token { capture: batch.capture(index, const { T::LAYOUT.wraps() }), time }
-}
-
-#[inline(always)]
-fn append<T: Tables>(batch: Batch, clock: &mut u64, tokens: &mut Vec<Token>, mut delta: impl FnMut(usize) -> u64) {
-    let mut time = *clock;
-    tokens.reserve(batch.len());
+fn append_all<T: Tables, const SHORT: bool>(batch: Batch, out: &mut Stamping) {
+    let (first, mut clock) = (out.tokens.len(), *out.clock);
+    out.tokens.reserve(batch.len());
     // Four at a time, since the compiler would not unroll this by itself.
-    let (fours, rest) = tokens.spare_capacity_mut()[..batch.len()].as_chunks_mut::<4>();
-    for (four, slots) in fours.iter_mut().enumerate() {
-        for (index, slot) in slots.iter_mut().enumerate().map(|(index, slot)| (4 * four + index, slot)) {
-            time = time.wrapping_add(delta(index));
-            slot.write(token::<T>(&batch, index, time));
+    let (fours, rest) = out.tokens.spare_capacity_mut()[..batch.len()].as_chunks_mut::<4>();
+    let done = 4 * fours.len();
+    for (index, slots) in (0..).step_by(4).zip(fours) {
+        write::<T, SHORT>(batch.part(index, 4), slots, &mut clock, first + index, out.anchors);
+    }
+    write::<T, SHORT>(batch.part(done, rest.len()), rest, &mut clock, first + done, out.anchors);
+    // SAFETY: the fours and the rest are that many spare slots, and each was written.
+    unsafe { out.tokens.set_len(first + batch.len()) };
+    *out.clock = clock;
+}
+
+/// Writes every slot, the first of which has index `first` in the output.
+#[inline(always)]
+fn write<T: Tables, const SHORT: bool>(
+    batch: Batch,
+    slots: &mut [MaybeUninit<Token>],
+    clock: &mut u64,
+    first: usize,
+    anchors: &mut Vec<usize>,
+) {
+    for (index, slot) in slots.iter_mut().enumerate() {
+        let start = batch.get(index);
+        let reading = Reading::by::<T, SHORT>(start);
+        *clock = clock.wrapping_add(reading.delta);
+        slot.write(token::<T>(start, *clock));
+        if reading.anchors {
+            anchors.push(first + index);
         }
     }
-    for (slot, index) in rest.iter_mut().zip(4 * fours.len()..) {
-        time = time.wrapping_add(delta(index));
-        slot.write(token::<T>(&batch, index, time));
+}
+
+#[inline(always)]
+fn append_wanted<T: Tables, const SHORT: bool>(batch: Batch, wanted: &[u8; 256], out: &mut Stamping) {
+    let mut room = Room::<(u64, usize), { Batch::CAPACITY }>::uninit();
+    let (mut kept, mut clock, kept_few) = (List::new(&mut room), *out.clock, out.kept_few);
+    for index in 0..batch.len() {
+        let reading = Reading::by::<T, SHORT>(batch.get(index));
+        clock = clock.wrapping_add(reading.delta);
+        // A branch that is seldom taken costs less than writing every token down.
+        if kept_few && !reading.is_kept(wanted) {
+            continue;
+        }
+        if reading.anchors {
+            out.anchors.push(out.tokens.len() + kept.len());
+        }
+        kept.extend([(clock, index)], reading.is_kept(wanted).into());
     }
-    // SAFETY: the loops wrote that many spare slots.
-    unsafe { tokens.set_len(tokens.len() + batch.len()) };
-    *clock = time;
+    out.tokens.extend(kept.iter().map(|&(time, index)| token::<T>(batch.get(index), time)));
+    *out.clock = clock;
 }

@@ -10,7 +10,7 @@ use super::lookup::Whole;
 use super::simd::{Simd, Starts, intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
-use crate::kernel::portable;
+use crate::kernel::portable::{self, Reading};
 use crate::kernel::rules::{Formula, Pattern, Rules};
 use crate::layout::{Layout, Tables};
 
@@ -151,11 +151,9 @@ impl Flags {
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) {
-    let (groups, mut rest) = batch.split_at(batch.len() / 16 * 16);
-    if groups.len() == 0 || !stamp_groups::<T>(simd, groups, out) {
-        rest = batch;
-    }
-    portable::stamp::<T>(rest, out);
+    let grouped = batch.len() / 16 * 16;
+    let done = if grouped > 0 && stamp_groups::<T>(simd, batch.part(0, grouped), out) { grouped } else { 0 };
+    portable::stamp::<T>(batch.part(done, batch.len() - done), out);
 }
 
 /// As [`stamp`], for a multiple of 16 tokens. It does nothing, and says so, if a delta is too wide or the bytes too few.
@@ -188,7 +186,7 @@ fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bo
 
     let (mut room, mut widest, anchors_before) = (Room::uninit(), 0, out.anchors.len());
     for index in irregular.list(simd, batch, &mut room).iter().map(|&index| usize::from(index)) {
-        let reading = portable::read::<T>(&batch, index);
+        let reading = Reading::of::<T>(batch.get(index));
         (deltas.as_flattened_mut()[index], widest) = (reading.delta as u32, widest | reading.delta);
         if let Some(wanted) = out.wanted {
             picked.set(index, reading.is_kept(wanted));

@@ -9,7 +9,7 @@ use super::simd::{Simd, intrinsics};
 use crate::Token;
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
-use crate::kernel::portable;
+use crate::kernel::portable::{self, Reading};
 use crate::layout::Tables;
 
 pub(super) const GROUPS: usize = Batch::CAPACITY / 16;
@@ -117,9 +117,18 @@ impl<'a> Times<'a> {
             // SAFETY: the loop wrote that many spare slots.
             unsafe { out.tokens.set_len(out.tokens.len() + 16 * count) };
             let (tokens, mut long) = (&mut out.tokens[first..], u64::from_le_bytes(long));
+            let window = |index| portable::token::<T>(batch.get(index), 0).capture.window;
+            if long.count_ones() > 16 {
+                // Copying them all is quicker than picking out so many.
+                let indices = 16 * first_group..batch.len();
+                indices
+                    .zip(&mut tokens[16 * first_group..])
+                    .for_each(|(index, token)| token.capture.window = window(index));
+                continue;
+            }
             while long != 0 {
                 let index = 16 * first_group + long.trailing_zeros() as usize;
-                tokens[index].capture.window = portable::token::<T>(&batch, index, 0).capture.window;
+                tokens[index].capture.window = window(index);
                 long &= long - 1;
             }
         }
@@ -132,10 +141,10 @@ impl<'a> Times<'a> {
         if T::LAYOUT.anchoring.is_some() {
             let anchors = (out.tokens.len()..)
                 .zip(chosen.clone())
-                .filter(|&(_, index)| portable::read::<T>(&batch, index).anchors);
+                .filter(|&(_, index)| Reading::of::<T>(batch.get(index)).anchors);
             out.anchors.extend(anchors.map(|(position, _)| position));
         }
         let time = |index: usize| self.clocks[index / 16].wrapping_add(self.since.as_flattened()[index].into());
-        out.tokens.extend(chosen.map(|index| portable::token::<T>(&batch, index, time(index))));
+        out.tokens.extend(chosen.map(|index| portable::token::<T>(batch.get(index), time(index))));
     }
 }

@@ -1,5 +1,7 @@
 //! The operations that an instruction set supplies, and what is built from them alone.
 
+use std::hint::black_box;
+
 use super::lookup::Lookup;
 use crate::kernel::batch::Batch;
 use crate::kernel::list::List;
@@ -74,10 +76,13 @@ pub(super) trait Simd: Copy {
     fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
         // One check here spares the compiler the eight below.
         assert!(starts.len() <= Batch::CAPACITY - 64);
-        for (index, byte) in (0..).zip(bits.to_le_bytes()) {
+        // Hidden from the compiler, which would otherwise broadcast a new base for every byte.
+        let (mut bases, step) = ([first; 8], black_box([8 * stride; 8]));
+        for byte in bits.to_le_bytes() {
             let mut eight = SET_BITS[usize::from(byte)];
-            for start in &mut eight {
-                *start = first.wrapping_add((8 * index + *start) * stride);
+            for lane in 0..8 {
+                eight[lane] = bases[lane].wrapping_add(eight[lane] * stride);
+                bases[lane] = bases[lane].wrapping_add(step[lane]);
             }
             starts.extend(eight, byte.count_ones() as usize);
         }
@@ -131,7 +136,7 @@ pub(super) trait Simd: Copy {
 }
 
 /// The indices of each byte's set bits.
-static SET_BITS: [[u16; 8]; 256] = {
+const SET_BITS: &[[u16; 8]; 256] = &{
     let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < table.len() {
