@@ -81,9 +81,9 @@ impl Framer {
             self.advance(held);
         }
         let mut rest = chunk;
-        if let Break(cursor) = self.frame(&mut rest, sink) {
-            self.cursor = cursor;
-            rest = &rest[self.advance(cursor.at / 2)..];
+        if let Break(at) = self.frame(&mut rest, sink) {
+            self.cursor = self.cursor.resumed_at(at, self.arch.layout(), rest);
+            rest = &rest[self.advance(at / 2)..];
         }
         chunk.len() - rest.len()
     }
@@ -92,10 +92,10 @@ impl Framer {
     pub(crate) fn finish(&mut self, sink: Sink) -> End {
         let (len, place) = (self.held_len, self.place);
         self.held[len] = 0;
-        let (Continue(cursor) | Break(cursor)) =
-            (self.framing.walk)(Span { bytes: &self.held, place }, self.cursor, 2 * len, 2 * len, sink);
+        let walked = (self.framing.walk)(Span { bytes: &self.held, place }, self.cursor, 2 * len, 2 * len, sink);
         self.restart(0);
-        let cut_off = (cursor.at < 2 * len).then(|| place.plus(cursor.at).bit_offset());
+        let cut_off = walked.continue_value().filter(|cursor| cursor.at < 2 * len);
+        let cut_off = cut_off.map(|cursor| place.plus(cursor.at).bit_offset());
         End { bytes: place.bit_offset() / 8 + len as u64, cut_off }
     }
 
@@ -116,7 +116,7 @@ impl Framer {
     }
 
     /// Frames `rest`, and leaves in it what is not yet done if `sink` breaks.
-    fn frame(&mut self, rest: &mut &[u8], sink: Sink) -> ControlFlow<Cursor> {
+    fn frame(&mut self, rest: &mut &[u8], sink: Sink) -> ControlFlow<usize> {
         loop {
             if !self.framing.can_enter(self.cursor) {
                 *rest = &rest[self.advance(self.cursor.at / 2)..];
@@ -150,7 +150,7 @@ impl Framer {
     }
 
     /// Walks the first `len` held bytes up to nibble `stop`, but not from their last nibble, whose key is incomplete.
-    fn walk_held(&self, stop: usize, len: usize, sink: Sink) -> ControlFlow<Cursor, Cursor> {
+    fn walk_held(&self, stop: usize, len: usize, sink: Sink) -> ControlFlow<usize, Cursor> {
         let stop = stop.min((2 * len).saturating_sub(1));
         (self.framing.walk)(Span { bytes: &self.held, place: self.place }, self.cursor, stop, 2 * len, sink)
     }

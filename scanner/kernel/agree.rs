@@ -2,7 +2,7 @@
 
 use super::batch::WINDOW;
 use super::steps::{OPEN, step, units_in};
-use super::walk::Cursor;
+use super::walk::{Cursor, key_at};
 use crate::layout::Layout;
 
 /// Follows every framing that `bytes` could be entered with, to the cursor at which they have all become one.
@@ -17,7 +17,7 @@ pub(crate) fn agree(layout: &Layout, bytes: &[u8]) -> Option<Cursor> {
             let units = (ahead[0] | ahead[1]).trailing_zeros() as usize;
             return Some(Cursor { at: at + units * nibbles, open: ahead[1] != 0 });
         }
-        let key = (u16::from_le_bytes([bytes[at / 2], bytes[at / 2 + 1]]) >> (at % 2 * 4)) as u8;
+        let key = key_at(bytes, at);
         let here = ahead.map(|starts| starts & 1);
         ahead = ahead.map(|starts| starts >> 1);
         for (open, here) in [false, true].into_iter().zip(here) {

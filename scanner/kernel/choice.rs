@@ -22,7 +22,7 @@ pub(super) trait Backend {
 }
 
 /// Frames a tile from the start of a span: see `vector::tile`.
-pub(super) type FrameTile = unsafe fn(Span, Cursor, Sink) -> ControlFlow<Cursor, Tile>;
+pub(super) type FrameTile = unsafe fn(Span, Cursor, Sink) -> ControlFlow<usize, Tile>;
 
 /// How far the vector framing of one tile got.
 pub(crate) struct Tile {
@@ -36,7 +36,7 @@ pub(crate) struct Tile {
 /// The routines that find one set of tokens. Only [`EntryPoints::for_kernel`] gives them out.
 #[derive(Clone, Copy)]
 pub(crate) struct Framing {
-    pub(crate) walk: fn(Span, Cursor, usize, usize, Sink) -> ControlFlow<Cursor, Cursor>,
+    pub(crate) walk: fn(Span, Cursor, usize, usize, Sink) -> ControlFlow<usize, Cursor>,
     tile: Option<FrameTile>,
     unit_nibbles: usize,
 }
@@ -51,7 +51,7 @@ impl Framing {
     }
 
     /// Frames a tile from a cursor that [can enter](Self::can_enter) one, unless the kernel is scalar or `span` short.
-    pub(crate) fn tile(&self, span: Span, cursor: Cursor, sink: Sink) -> Option<ControlFlow<Cursor, Tile>> {
+    pub(crate) fn tile(&self, span: Span, cursor: Cursor, sink: Sink) -> Option<ControlFlow<usize, Tile>> {
         let frame = self.tile.filter(|_| span.bytes.len() >= Self::SMALLEST_TILE)?;
         // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
         Some(unsafe { frame(span, cursor, sink) })

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use super::batch::{Batch, Sink};
 use super::list::{List, Room};
-use super::steps::{MARK, OPEN, Steps, units_in};
-use crate::layout::Tables;
+use super::steps::{MARK, OPEN, Steps, step, units_in};
+use crate::layout::{Layout, Tables};
 use crate::record::Place;
 
 /// Where the next token starts.
@@ -29,16 +29,36 @@ impl Span<'_> {
     /// The most bytes that one call frames, so that a start fits 16 bits.
     pub(crate) const LIMIT: usize = 1 << 15;
 
-    /// Gives `starts` to `sink`. If that breaks, so does this, with a cursor at the first token it left.
+    /// Gives `starts` to `sink`. If that breaks, so does this, with the nibble of the first token that it left.
     #[inline(always)]
-    pub(super) fn deliver(self, starts: &[u16], sink: Sink) -> ControlFlow<Cursor> {
+    pub(super) fn deliver(self, starts: &[u16], sink: Sink) -> ControlFlow<usize> {
         if starts.is_empty() {
             return ControlFlow::Continue(());
         }
-        // What is reported is not padding, so it makes no difference whether a continuation could have stood there.
-        sink(Batch::new(self.bytes, starts, self.place))
-            .map_break(|left| Cursor { at: starts[left].into(), open: false })
+        sink(Batch::new(self.bytes, starts, self.place)).map_break(|left| starts[left].into())
     }
+}
+
+impl Cursor {
+    /// A cursor from which to go on at nibble `at`, where a token was found after this cursor.
+    pub(crate) fn resumed_at(mut self, at: usize, layout: &Layout, bytes: &[u8]) -> Self {
+        // Only padding depends on whether a continuation could have stood there, and few specs capture it.
+        if !(layout.continues_past_padding && layout.row_of(key_at(bytes, at)).padding) {
+            return Self { at, open: false };
+        }
+        while self.at < at {
+            let step = step(layout, key_at(bytes, self.at), false, self.open);
+            self =
+                Self { at: self.at + usize::from(units_in(step)) * layout.unit as usize / 4, open: step & OPEN != 0 };
+        }
+        self
+    }
+}
+
+/// The 8 bits from nibble `at`, zero-filled past the end.
+pub(super) fn key_at(bytes: &[u8], at: usize) -> u8 {
+    let next = bytes.get(at / 2 + 1).copied().unwrap_or(0);
+    (u16::from_le_bytes([bytes[at / 2], next]) >> (at % 2 * 4)) as u8
 }
 
 /// Frames the tokens that start before nibble `stop` and end by nibble `end`. A window must fit at each start.
@@ -48,7 +68,7 @@ pub(super) fn walk<T: Tables, const ALL: bool>(
     stop: usize,
     end: usize,
     sink: Sink,
-) -> ControlFlow<Cursor, Cursor> {
+) -> ControlFlow<usize, Cursor> {
     let nibbles = Steps::<T, ALL>::NIBBLES;
     let mut room = Room::<u16, { Batch::CAPACITY }>::uninit();
     let mut starts = List::new(&mut room);

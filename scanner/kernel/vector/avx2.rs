@@ -34,7 +34,7 @@ impl Avx2 {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
+fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<usize, Tile> {
     tile::frame::<_, T, ALL>(Avx2(()), span, cursor, sink)
 }
 

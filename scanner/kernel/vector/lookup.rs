@@ -5,7 +5,6 @@
 /// Byte shuffles index 16 entries, but few low nibbles depend on the high one. So the table is written as
 /// `base[low] ^ (terms[0].low[low] & terms[0].high[high]) ^ ...`, with as few terms as it allows.
 pub(super) struct Lookup {
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only AVX-512 indexes it whole"))]
     pub(super) whole: Whole,
     pub(super) base: [u8; 16],
     pub(super) terms: [Term; 15],

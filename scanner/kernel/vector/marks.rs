@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::simd::{Simd, Starts};
 use crate::kernel::batch::{Batch, Sink};
 use crate::kernel::list::Room;
-use crate::kernel::walk::{Cursor, Span};
+use crate::kernel::walk::Span;
 
 /// The bytes of a bitmap with a bit for each nibble of the largest tile, and room to overrun it by a row.
 const BITMAP: usize = Span::LIMIT / 4 + 64;
@@ -30,7 +30,7 @@ pub(super) fn deliver<S: Simd>(
     scale: Scale,
     span: Span,
     sink: Sink,
-) -> ControlFlow<Cursor> {
+) -> ControlFlow<usize> {
     let mut any = simd.splat(0);
     for &marks in marks {
         any = simd.or(any, marks);

@@ -31,7 +31,7 @@ impl Neon {
 }
 
 #[target_feature(enable = "neon")]
-fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<Cursor, Tile> {
+fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> ControlFlow<usize, Tile> {
     tile::frame::<_, T, ALL>(Neon(()), span, cursor, sink)
 }
 

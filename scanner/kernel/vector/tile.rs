@@ -24,7 +24,7 @@ pub(super) fn frame<S: Simd, T: Tables, const ALL: bool>(
     span: Span,
     cursor: Cursor,
     sink: Sink,
-) -> ControlFlow<Cursor, Tile> {
+) -> ControlFlow<usize, Tile> {
     let nibbles = Steps::<T, ALL>::NIBBLES;
     let lag = usize::from(nibbles == 1);
     let (block_bytes, block_marks) = (Stretches::<S, T, ALL>::BLOCK, Machine::<S, T, ALL>::MARKS);
