@@ -162,7 +162,7 @@ impl Dispatches {
     /// Takes in the stream's next records, and appends the dispatches that they trigger.
     pub fn push<R: Record>(&mut self, records: &[R], dispatches: &mut Vec<Dispatch>) {
         let index = self.index;
-        for record in records.iter().filter(|record| index.writes.passes(record.capture().unmasked() as u64)) {
+        for record in records.iter().filter(|record| index.writes.passes(record.capture().head())) {
             index.facts(record, |fact| match fact {
                 Fact::Setting { pipe, register, data } => {
                     self.by_pipe[pipe.index()][register as usize] = Some(data);

@@ -85,6 +85,6 @@ fn on_pipe(draft: Draft, fields: PipeFields, pipe: Pipe) -> Draft {
     draft.with_narrow(fields.me, pipe.me() ^ u8::from(fields.me_inverted)).with_narrow(fields.pipe, pipe.number())
 }
 
-fn at(draft: Draft, fields: LocationFields, Location(parts): Location) -> Draft {
-    fields.into_iter().zip(parts).fold(draft, |draft, (field, part)| draft.with_narrow(field, part))
+fn at(draft: Draft, fields: LocationFields, location: Location) -> Draft {
+    fields.into_iter().zip(location.parts()).fold(draft, |draft, (field, part)| draft.with_narrow(field, part))
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Index;
-use super::tables::{LocationFields, PipeFields, Register, Role, Signal};
+use super::tables::{LocationFields, Register, Role, Signal};
 
 /// A pipe of the command processor. Each has its own registers, and runs its own dispatches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,28 +47,49 @@ impl fmt::Display for Pipe {
 }
 
 /// Where in a shader engine a wave runs. It holds one wave at a time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location(pub(crate) [u8; 4]);
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location(pub(crate) u32);
 
 impl Location {
+    /// Where the array, the unit, the SIMD and the slot lie in the word. One word is quicker to pass than four bytes.
+    pub(crate) const SHIFTS: [u32; 4] = [24, 16, 8, 0];
+
+    #[inline]
+    pub(crate) const fn new(parts: [u8; 4]) -> Self {
+        Self(u32::from_be_bytes(parts))
+    }
+
+    #[inline]
+    pub(crate) const fn parts(self) -> [u8; 4] {
+        self.0.to_be_bytes()
+    }
+
     /// The shader array.
     pub const fn array(self) -> u8 {
-        self.0[0]
+        self.parts()[0]
     }
 
     /// The compute unit or workgroup processor within the array.
     pub const fn unit(self) -> u8 {
-        self.0[1]
+        self.parts()[1]
     }
 
     /// The SIMD within the unit.
     pub const fn simd(self) -> u8 {
-        self.0[2]
+        self.parts()[2]
     }
 
     /// The wave slot within the SIMD.
     pub const fn slot(self) -> u8 {
-        self.0[3]
+        self.parts()[3]
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Location");
+        fields.field("array", &self.array()).field("unit", &self.unit());
+        fields.field("simd", &self.simd()).field("slot", &self.slot()).finish()
     }
 }
 
@@ -130,19 +151,17 @@ pub(crate) enum Fact {
 impl Fact {
     /// What `token` states in `role`. It is inlined so that each analysis keeps only the arms it reads.
     #[inline(always)]
-    pub(super) fn of(token: u128, role: &Role, index: &Index) -> Option<Self> {
+    pub(crate) fn of(token: u128, role: &Role, index: &Index) -> Option<Self> {
         let low = token as u64;
-        let pipe_in =
-            |fields: &PipeFields| Pipe::new(fields.me.of(low) ^ u32::from(fields.me_inverted), fields.pipe.of(low));
         let location_in = |[array, unit, simd, slot]: &LocationFields| {
-            Location([array.of(low) as u8, unit.of(low) as u8, simd.of(low) as u8, slot.of(low) as u8])
+            Location::new([array.of(low) as u8, unit.of(low) as u8, simd.of(low) as u8, slot.of(low) as u8])
         };
         // Without its enable bit, an initiator is only part of a queue's state being replayed.
         let trigger = |pipe, initiator: u32| (initiator & 1 == 1).then_some(Self::Trigger { pipe, initiator });
         Some(match role {
             Role::ComputeWrite(write) => {
                 let register = index.register(write.addr.of(low))?;
-                let (pipe, data) = (pipe_in(&write.pipe), write.data.of(token) as u32);
+                let (pipe, data) = (write.pipe.of(low), write.data.of(token) as u32);
                 match register {
                     Register::Initiator => trigger(pipe, data)?,
                     Register::Event => Self::Event { pipe, id: data, stage: Stage::Written },
@@ -152,20 +171,20 @@ impl Fact {
             Role::RegisterWrite(write) => {
                 let (addr, word) = (Some(write.addr.of(low)), write.data.of(token) as u32);
                 if addr == index.meaning.marker {
-                    Self::Marker { pipe: pipe_in(&write.pipe), word }
+                    Self::Marker { pipe: write.pipe.of(low), word }
                 } else if addr == index.meaning.clock_marker {
                     Self::ClockMarker { word }
                 } else {
                     return None;
                 }
             }
-            Role::Initiator { pipe, data } => trigger(pipe_in(pipe), data.of(token) as u32)?,
+            Role::Initiator { pipe, data } => trigger(pipe.of(low), data.of(token) as u32)?,
             Role::Event { pipe, id, bop } => {
                 let stage = if bop.of(low) == 0 { Stage::TopOfPipe } else { Stage::BottomOfPipe };
-                Self::Event { pipe: pipe_in(pipe), id: id.of(low), stage }
+                Self::Event { pipe: pipe.of(low), id: id.of(low), stage }
             }
             Role::WaveStart { location, pipe, count } => {
-                let (location, pipe) = (location_in(location), pipe_in(pipe));
+                let (location, pipe) = (location_in(location), pipe.of(low));
                 if count.mask != 0 && index.meaning.switch_counts.contains(&count.of(low)) {
                     Self::Switch { location, pipe }
                 } else {

@@ -76,7 +76,7 @@ impl Index {
     /// The records of `batch` that may state a fact.
     #[inline]
     pub(crate) fn sift<'a, R: Record>(&'a self, batch: &'a [R]) -> impl Iterator<Item = &'a R> {
-        batch.iter().filter(|record| self.notable.passes(record.capture().unmasked() as u32))
+        batch.iter().filter(|record| self.notable.passes(record.capture().head() as u32))
     }
 
     #[inline]
@@ -108,8 +108,16 @@ impl Index {
 
     /// The number of a wave token's location, below [`Index::locations`].
     #[inline]
-    pub(crate) fn location_number(&self, Location(parts): Location) -> usize {
-        parts.iter().zip(self.location_widths).fold(0, |number, (&part, width)| (number << width) | usize::from(part))
+    pub(crate) fn location_number(&self, location: Location) -> usize {
+        let parts = location.parts().into_iter().zip(self.location_shifts());
+        parts.fold(0, |number, (part, shift)| number | (usize::from(part) << shift))
+    }
+
+    /// Where each part of a location lies in its number.
+    #[inline]
+    pub(crate) fn location_shifts(&self) -> [u32; 4] {
+        let [_, unit, simd, slot] = self.location_widths;
+        [unit + simd + slot, simd + slot, slot, 0]
     }
 }
 

@@ -6,6 +6,9 @@
 use super::tables::{Condition, Meaning, Narrow, Register, Role, Signal};
 use crate::layout::Layout;
 
+/// The bits that `Capture::head` is sure to give.
+const HEAD_BITS: u32 = 60;
+
 /// Passes tokens by their flags: for each key, bits of which at least one must be set.
 pub(crate) struct FlagSieve([u32; 256]);
 
@@ -88,6 +91,9 @@ impl WriteSieve {
             let probe = &mut by_row[rule.row as usize];
             match rule.role {
                 Role::Initiator { .. } => *probe = Probe::ALWAYS,
+                Role::ComputeWrite(write) | Role::RegisterWrite(write) if write.addr.start as u32 + 8 > HEAD_BITS => {
+                    *probe = Probe::ALWAYS;
+                }
                 Role::ComputeWrite(write) | Role::RegisterWrite(write) if probe.base != Probe::ALWAYS.base => {
                     *probe = Probe { start: write.addr.start, mask: write.addr.mask as u8, base: 0 };
                     Self::admit(&mut verdicts, &layout.meaning, write.addr);

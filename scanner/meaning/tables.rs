@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use crate::Pipe;
 pub use crate::instruction::InstructionClass;
 use crate::layout::Bits;
 
@@ -145,6 +146,13 @@ pub struct PipeFields {
     pub me_inverted: bool,
     /// The pipe within the micro-engine.
     pub pipe: Narrow,
+}
+
+impl PipeFields {
+    #[inline]
+    pub(crate) const fn of(&self, token: u64) -> Pipe {
+        Pipe::new(self.me.of(token) ^ self.me_inverted as u32, self.pipe.of(token))
+    }
 }
 
 /// The fields that name a wave's array, unit, SIMD and slot, in that order.

@@ -46,7 +46,8 @@ impl Target {
     /// The number of the traced unit's slot at `location`.
     #[inline]
     pub(super) fn slot_at(self, location: Location) -> Option<usize> {
-        let inside = self.parts.iter().zip(location.0).all(|(stated, part)| stated.is_none_or(|stated| stated == part));
+        let inside =
+            self.parts.iter().zip(location.parts()).all(|(stated, part)| stated.is_none_or(|stated| stated == part));
         inside.then(|| slot_number(if self.has_simds { location.simd().into() } else { 0 }, location.slot().into()))
     }
 }

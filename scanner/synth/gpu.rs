@@ -161,7 +161,7 @@ impl<'a> Gpu<'a> {
         let [arrays, units, simds, most] = self.shape;
         let units = || (0..units).flat_map(|unit| (0..arrays).map(move |array| (array, unit)));
         let of_slot = |slot| {
-            units().flat_map(move |(array, unit)| (0..simds).map(move |simd| Location([array, unit, simd, slot])))
+            units().flat_map(move |(array, unit)| (0..simds).map(move |simd| Location::new([array, unit, simd, slot])))
         };
         (0..slots.min(most)).flat_map(of_slot).collect()
     }

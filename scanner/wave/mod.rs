@@ -1,6 +1,8 @@
 //! Waves: where each ran, from when to when, and for which dispatch.
 
 mod ordered;
+mod pairing;
+mod reader;
 mod tracker;
 
 pub use ordered::Waves;
@@ -20,9 +22,28 @@ pub struct Wave {
     has_start: bool,
     has_end: bool,
     has_dispatch: bool,
+    /// Whether it has yet to leave its slot.
+    running: bool,
 }
 
 impl Wave {
+    #[inline]
+    fn at(index: u64, location: Location) -> Self {
+        let (has_start, has_end, has_dispatch, running) = (false, false, false, false);
+        Self { index, start: 0, end: 0, dispatch: 0, location, has_start, has_end, has_dispatch, running }
+    }
+
+    #[inline]
+    fn starting(self, start: u64, dispatch: Option<u64>) -> Self {
+        let (dispatch, has_dispatch) = (dispatch.unwrap_or(0), dispatch.is_some());
+        Self { start, has_start: true, dispatch, has_dispatch, running: true, ..self }
+    }
+
+    #[inline]
+    fn ending(self, end: Option<u64>) -> Self {
+        Self { end: end.unwrap_or(0), has_end: end.is_some(), running: false, ..self }
+    }
+
     /// Its position among the stream's waves, from 0, in the order of their first tokens.
     pub fn index(&self) -> u64 {
         self.index
