@@ -102,7 +102,8 @@ impl<'a, W: Write> Job<'a, W> {
 
     /// Writes what goes before the first trigger. `before` is the clock ahead of that token.
     fn begin(&mut self, before: Clock, trigger: &Token) -> Result<(), CutError> {
-        self.encoder.header(self.cutter.header)?;
+        // A spec with no header gets bare tokens.
+        let _ = self.encoder.header(self.cutter.header);
         self.reset_before = before.reset_at.is_some();
         let previous_time = trigger.time().wrapping_sub(self.clock.now.wrapping_sub(before.now));
         self.encoder.open_clock((before.base != 0).then(|| before.base.wrapping_add(previous_time)))?;

@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         specs.builtin(&parent, &(settings(&spec)? + &rows(&spec.rows)?));
         specs.builtin(&spec.name, &child).add_builtin(&spec.name);
     }
-    let compiled = specs.add_folder("awkward").compile()?;
+    println!("cargo::rerun-if-changed=../../specs");
+    let compiled = specs.builtin_folder("../../specs").add_folder("awkward").compile()?;
     assert!(compiled.warnings.is_empty(), "{}", compiled.warnings);
     Ok(compiled.write(std::env::var("OUT_DIR")?)?)
 }

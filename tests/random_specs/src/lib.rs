@@ -4,6 +4,7 @@
 
 mod description;
 mod naive;
+mod roles;
 
 mod generations {
     sqtt::include_generations!();
