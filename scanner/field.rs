@@ -118,6 +118,33 @@ impl fmt::Display for FieldValue {
     }
 }
 
+/// Gives the typed view `$name`, of row `$row` of the generation above, what all views have.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __view {
+    ($name:ident, $row:literal) => {
+        impl $name {
+            /// Views `token`, or gives `None` if it is another token or of another generation.
+            #[inline]
+            pub fn new(token: &impl $crate::Record) -> ::core::option::Option<Self> {
+                $crate::__private::bits_if_row(token, super::ARCH, $row).map(Self)
+            }
+        }
+
+        impl ::core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::debug_view(f, stringify!($name), super::ROWS[$row].fields, self.0)
+            }
+        }
+    };
+}
+
+/// The value of some bits of a token.
+#[inline]
+pub const fn bits(token: u128, range: Range<u8>) -> u64 {
+    Bits::new(range).of(token)
+}
+
 /// What a typed view holds: the bits of `token`, if it is of row `row` of `arch`.
 #[inline]
 pub fn bits_if_row(token: &impl Record, arch: Arch, row: u8) -> Option<u128> {

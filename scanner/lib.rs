@@ -82,8 +82,9 @@ pub mod generations {
 /// What generated code is written against. It is outside the compatibility promise.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__view as view;
     pub use crate::arch::{Generation, layout_of};
-    pub use crate::field::{bits_if_row, debug_view};
+    pub use crate::field::{bits, bits_if_row, debug_view};
     pub use crate::layout::*;
     pub use crate::meaning::tables as meaning;
     pub use crate::verify::require_version;

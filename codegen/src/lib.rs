@@ -30,7 +30,7 @@ mod tables;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs, io};
+use std::{env, fs, io, panic, thread};
 
 pub use diagnostic::Report;
 pub use model::Generation;
@@ -68,11 +68,16 @@ impl Compiled {
     /// Writes each generation's module into `folder`, and the index that `sqtt::include_generations!` reads.
     pub fn write(&self, folder: impl AsRef<Path>) -> io::Result<()> {
         let folder = folder.as_ref();
-        for generation in &self.generations {
+        let write = |generation: &Generation| {
             let module = names::module(&generation.name);
             fs::write(folder.join(format!("{module}.rs")), generation.to_rust())?;
-            fs::write(folder.join(format!("{module}.toml")), &generation.text)?;
-        }
+            fs::write(folder.join(format!("{module}.toml")), &generation.text)
+        };
+        // Formatting the modules is nearly all of the work, and Cargo does not optimise build scripts.
+        thread::scope(|scope| {
+            let writers = Vec::from_iter(self.generations.iter().map(|each| scope.spawn(move || write(each))));
+            writers.into_iter().try_for_each(|writer| writer.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+        })?;
         // No module's name has a dash.
         fs::write(folder.join("sqtt-generations.rs"), emit::index(&self.generations))
     }

@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::{doc, number, option};
+use super::{Code, doc, number, option};
 use crate::model::{Bits, Enum, Field, Generation, Row, Test};
 use crate::names;
 use crate::source::Spanned;
 use crate::tables::Tables;
 
-pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream {
+pub(super) fn emit(generation: &Generation, tables: &Tables<'_>, code: &mut Code) {
     let Generation { name, continues_past_padding, .. } = generation;
     let spec = format!("{}.toml", names::module(name));
     let (unit, time_scale) = (number(*generation.unit), number(generation.time_scale));
@@ -25,10 +25,8 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
         quote!(Kind::new(#index, #name))
     });
     let row_names: Vec<Ident> = generation.rows.iter().zip(1..).map(|(row, index)| row_name(row, index)).collect();
-    let rows = generation.rows.iter().zip(&row_names).map(|(each, name)| row(each, name, tables));
-    let enums = generation.enums.iter().map(value_names);
 
-    quote! {
+    code.items(quote! {
         /// Names this generation to the kernels.
         struct Tables;
 
@@ -50,25 +48,27 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
                 meaning: MEANING,
             };
         }
-
+    });
+    code.lines(&key_tables(tables));
+    code.items(quote! {
         /// What rows of one name share.
         const KINDS: &[Kind] = &[#(#kinds),*];
         /// The rows that hold a key.
         const ROWS: &[Row] = &[ROW_0_UNKNOWN, #(#row_names),*];
         /// What a key with no row gives.
         const ROW_0_UNKNOWN: Row = Row { kind: 0, bits: #unit, padding: false, time: None, fields: &[] };
-        #(#rows)*
-        #(#enums)*
-    }
+    });
+    generation.rows.iter().zip(&row_names).for_each(|(each, name)| code.items(row(each, name, tables)));
+    generation.enums.iter().for_each(|each| code.items(value_names(each)));
 }
 
 /// The tables by key, as text: a formatter would not keep 16 keys to a line.
-pub(super) fn key_tables(tables: &Tables<'_>) -> String {
+fn key_tables(tables: &Tables<'_>) -> String {
     let table = |doc: &str, name: &str, entries: &[u8], cell: fn(&u8) -> String| {
         let lines = entries.chunks(16).enumerate().map(|(high, entries)| {
             format!("    {}, // {high:x}x\n", entries.iter().map(cell).collect::<Vec<_>>().join(", "))
         });
-        format!("\n/// By key: {doc}.\nconst {name}: [u8; {}] = [\n{}];\n", entries.len(), lines.collect::<String>())
+        format!("/// By key: {doc}.\nconst {name}: [u8; {}] = [\n{}];\n", entries.len(), lines.collect::<String>())
     };
     let info = "the length in units, plus 0x40 if a scan reports the token and 0x80 if a continuation may follow";
     table(info, "INFO", &tables.info, |info| format!("{info:#04x}"))

@@ -4,12 +4,12 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::layout::{names_of, range};
-use super::{doc, number};
+use super::{Code, doc, number};
 use crate::model::{Bits, Enum, Field, Generation, Row, Variant};
 use crate::names::{self, ident};
 use crate::tables::Tables;
 
-pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream {
+pub(super) fn emit(generation: &Generation, tables: &Tables<'_>, code: &mut Code) {
     let kinds = tables.kinds.iter().map(|&kind| {
         let row = generation.rows.iter().find(|row| *row.kind == kind);
         let doc = doc(row.map_or("What a key with no row gives.", |row| &row.description), &format!("`{kind}`."));
@@ -18,22 +18,17 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
     });
     let views = generation.viewed_rows().map(|row| view(row, tables.row_of_key[usize::from(row.keys[0])]));
     let enums = generation.enums.iter().map(enumeration);
-    quote! {
-        /// The kinds of token.
-        pub mod kinds {
-            #(#kinds)*
-        }
-
-        /// A typed view of each token that has fields.
-        pub mod tokens {
-            #(#views)*
-        }
-
-        /// Names for the values of fields.
-        pub mod enums {
-            #(#enums)*
-        }
-    }
+    // Types have capitals, so no view can take these names.
+    let imports = quote!(
+        #[allow(unused_imports)]
+        use super::{
+            enums,
+            private::{bits, view},
+        };
+    );
+    code.module("The kinds of token.", "kinds", kinds);
+    code.module("A typed view of each token that has fields.", "tokens", std::iter::once(imports).chain(views));
+    code.module("Names for the values of fields.", "enums", enums);
 }
 
 // A spec may call a token `OPTION` or `SOME`, so the code in these modules takes nothing from the prelude.
@@ -41,7 +36,6 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>) -> TokenStream 
 fn view(row: &Row, index: u8) -> TokenStream {
     let (name, index) = (ident(&names::type_name(&row.name)), number(index));
     let doc = doc(&row.description, &format!("`{}`.", *row.name));
-    let label = name.to_string();
     let has_tm = row.fields.iter().any(|field| names::method(&field.name) == "tm");
     let time = row.time.filter(|_| !has_tm).map(|bits| Field {
         name: bits.span.with("tm".to_owned()),
@@ -55,21 +49,10 @@ fn view(row: &Row, index: u8) -> TokenStream {
         #doc
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct #name(u128);
+        view!(#name, #index);
 
         impl #name {
-            /// Views `token`, or gives `None` if it is another token or of another generation.
-            #[inline]
-            pub fn new(token: &impl ::sqtt::Record) -> ::core::option::Option<Self> {
-                super::private::bits_if_row(token, super::ARCH, #index).map(Self)
-            }
-
             #(#accessors)*
-        }
-
-        impl ::core::fmt::Debug for #name {
-            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                super::private::debug_view(f, #label, super::ROWS[#index].fields, self.0)
-            }
         }
     }
 }
@@ -79,12 +62,12 @@ fn accessor(field: &Field) -> TokenStream {
     let Bits { start, end } = *field.bits;
     let place = if end - start == 1 { format!("Bit {start}.") } else { format!("Bits `{start}..{end}`.") };
     let doc = doc(&format!("{} {place}", field.description), "");
-    let bits = *field.bits;
-    let value = quote!(super::#bits.of(self.0));
-    let (result, body) = match (&field.enumeration, bits.width().next_power_of_two().max(8)) {
+    let (start, end) = (number(start), number(end));
+    let value = quote!(bits(self.0, #start..#end));
+    let (result, body) = match (&field.enumeration, field.bits.width().next_power_of_two().max(8)) {
         (Some(enumeration), _) => {
             let enumeration = ident(&names::type_name(enumeration));
-            (quote!(super::enums::#enumeration), quote!(super::enums::#enumeration::new(#value)))
+            (quote!(enums::#enumeration), quote!(enums::#enumeration::new(#value)))
         }
         (None, _) if field.is_flag => (quote!(bool), quote!(#value != 0)),
         (None, 64) => (quote!(u64), value),
