@@ -17,8 +17,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         specs.builtin(&parent, &(settings(&spec)? + &rows(&spec.rows)?));
         specs.builtin(&spec.name, &child).add_builtin(&spec.name);
     }
-    println!("cargo::rerun-if-changed=../../specs");
-    let compiled = specs.builtin_folder("../../specs").add_folder("awkward").compile()?;
+    let builtins = std::env::var("DEP_SQTT_SPECS")?;
+    println!("cargo::rerun-if-changed={builtins}");
+    let compiled = specs.builtin_folder(builtins).add_folder("awkward").compile()?;
     assert!(compiled.warnings.is_empty(), "{}", compiled.warnings);
     Ok(compiled.write(std::env::var("OUT_DIR")?)?)
 }
