@@ -3,6 +3,7 @@
 //! Kernels sum plain deltas and list the resets and anchors. A reset takes its time from an anchor that comes *later*,
 //! so this corrects the times behind the kernels, and holds tokens back while a reset waits for its answer.
 
+use crate::kernel::Anchored;
 use crate::layout::{Anchoring, Layout};
 use crate::{Decoder, Token};
 
@@ -24,7 +25,7 @@ impl Reset {
 
 #[derive(Clone)]
 pub(crate) struct Anchors {
-    layout: &'static Layout,
+    scale: u64,
     rule: Anchoring,
     /// The absolute clock at time 0, once an anchor has given it.
     base: i64,
@@ -34,8 +35,8 @@ pub(crate) struct Anchors {
 }
 
 impl Anchors {
-    pub(crate) fn of(layout: &'static Layout) -> Option<Self> {
-        layout.anchoring.map(|rule| Self { layout, rule, base: 0, waiting: None, held: Vec::new() })
+    pub(crate) fn of(layout: &Layout) -> Option<Self> {
+        layout.anchoring.map(|rule| Self { scale: layout.time_scale, rule, base: 0, waiting: None, held: Vec::new() })
     }
 
     /// Whether tokens with no reset or anchor among them pass unchanged.
@@ -51,38 +52,33 @@ impl Anchors {
         }
     }
 
-    /// Corrects `tokens[done..]`, which are `shift` behind and have resets and anchors at `found`.
+    /// Corrects `tokens[done..]`, which are `shift` behind and whose resets and anchors are `found`.
     ///
     /// Returns how far behind the last of them was.
-    pub(crate) fn settle(&mut self, tokens: &mut [Token], mut done: usize, found: &[usize], mut shift: u64) -> u64 {
-        for &index in found {
-            let token = tokens[index];
-            let (key, bits, bit_offset) = (token.key(), token.capture.unmasked(), token.bit_offset());
-            let is_anchor = self.layout.is_anchor(key);
-            // Finishes the tokens before this one, since the shift may change here.
-            let change = |tokens: &mut [Token], done: &mut usize, shift: u64| {
-                delay(&mut tokens[*done..index], shift);
-                *done = index;
-            };
+    pub(crate) fn settle(&mut self, tokens: &mut [Token], mut done: usize, found: &[Anchored], mut shift: u64) -> u64 {
+        for &Anchored { index, delta, is_anchor } in found {
+            let bit_offset = tokens[index].bit_offset();
+            // Where the shift changes, the tokens before this one are finished first.
             match self.waiting.take().filter(|reset| reset.reaches(bit_offset)) {
                 Some(reset) => {
                     if is_anchor {
-                        let jump = self.anchored(reset.time, self.rule.value.of(bits)).wrapping_sub(reset.time);
+                        let absolute = self.rule.value.of(tokens[index].capture.unmasked());
+                        let jump = self.anchored(reset.time, absolute).wrapping_sub(reset.time);
                         delay(&mut tokens[reset.index..done], jump);
                         delay(if reset.held { &mut self.held } else { &mut [] }, jump);
                         shift = shift.wrapping_add(jump);
                     }
                     // An answer adds no time of its own.
-                    let delta = self.layout.delta_of(key, bits);
                     if delta != 0 {
-                        change(tokens, &mut done, shift);
-                        shift = shift.wrapping_sub(delta);
+                        delay(&mut tokens[done..index], shift);
+                        (done, shift) = (index, shift.wrapping_sub(delta));
                     }
                 }
                 None if is_anchor => {}
                 None => {
-                    change(tokens, &mut done, shift);
-                    self.waiting = Some(Reset { bit_offset, time: token.time.wrapping_add(shift), index, held: false });
+                    delay(&mut tokens[done..index], shift);
+                    let time = tokens[index].time.wrapping_add(shift);
+                    (done, self.waiting) = (index, Some(Reset { bit_offset, time, index, held: false }));
                 }
             }
         }
@@ -92,7 +88,7 @@ impl Anchors {
 
     /// The clock at a reset, given what it would be without the anchor.
     fn anchored(&mut self, clock: u64, absolute: u64) -> u64 {
-        let scale = self.layout.time_scale;
+        let scale = self.scale;
         if self.base == 0 {
             self.base = absolute.wrapping_sub(clock).wrapping_add(scale) as i64;
         }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Continue};
 
 use crate::anchors::Anchors;
 use crate::framer::Framer;
-use crate::kernel::{Batch, Routines, Stamping};
+use crate::kernel::{Anchored, Batch, Routines, Stamping};
 use crate::{Arch, End, Kernel, Kind, Token};
 
 /// Gives every token but padding, with its time.
@@ -38,8 +38,8 @@ pub(crate) struct Stamper {
     wanted: Option<[u8; 256]>,
     kept_few: bool,
     pub(crate) clock: u64,
-    /// The indices of the resets and anchors that are not yet settled.
-    pub(crate) found: Vec<usize>,
+    /// The resets and anchors that are not yet settled.
+    pub(crate) found: Vec<Anchored>,
 }
 
 impl Stamper {

@@ -141,6 +141,9 @@ impl Framer {
             *rest = &rest[self.advance(end)..];
         }
         let len = rest.len();
+        if len == 0 {
+            return Continue(());
+        }
         self.held[..len].copy_from_slice(rest);
         self.cursor = self.walk_held(2 * len, len, sink)?;
         let done = self.advance(self.cursor.at / 2);

@@ -136,6 +136,15 @@ pub(crate) struct Stamping<'a> {
     /// The last batch kept few of its tokens.
     pub(crate) kept_few: bool,
     pub(crate) tokens: &'a mut Vec<Token>,
-    /// Gets the index in `tokens` of each reset and anchor.
-    pub(crate) anchors: &'a mut Vec<usize>,
+    /// Gets each reset and anchor.
+    pub(crate) anchors: &'a mut Vec<Anchored>,
+}
+
+/// A reset or an anchor among the stamped tokens.
+#[derive(Clone, Copy)]
+pub(crate) struct Anchored {
+    pub(crate) index: usize,
+    /// What it added to the clock.
+    pub(crate) delta: u64,
+    pub(crate) is_anchor: bool,
 }

@@ -14,7 +14,7 @@ mod walk;
 
 #[cfg(feature = "threads")]
 pub(crate) use agree::agree;
-pub(crate) use batch::{Batch, Sink, Stamping, WINDOW};
+pub(crate) use batch::{Anchored, Batch, Sink, Stamping, WINDOW};
 pub(crate) use choice::{EntryPoints, Framing, Routines, Tile};
 pub use choice::{Kernel, KernelError};
 pub(crate) use walk::{Cursor, Span};

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::batch::{Batch, Stamping, Start};
+use super::batch::{Anchored, Batch, Stamping, Start};
 use super::list::{List, Room};
 use super::rules::{LONG, Rules, SHORT_BITS};
 use crate::Token;
@@ -58,6 +58,12 @@ impl Reading {
         Self::of::<T>(start)
     }
 
+    /// This reset or anchor, at `index` among the tokens.
+    #[inline(always)]
+    pub(super) fn anchored<T: Tables>(&self, index: usize) -> Anchored {
+        Anchored { index, delta: self.delta, is_anchor: T::LAYOUT.is_anchor(self.key) }
+    }
+
     #[inline(always)]
     pub(super) fn is_kept(&self, wanted: &[u8; 256]) -> bool {
         (wanted[usize::from(self.key)] != 0) | self.anchors
@@ -108,7 +114,7 @@ fn write<T: Tables, const SHORT: bool>(
     slots: &mut [MaybeUninit<Token>],
     clock: &mut u64,
     first: usize,
-    anchors: &mut Vec<usize>,
+    anchors: &mut Vec<Anchored>,
 ) {
     for (index, slot) in slots.iter_mut().enumerate() {
         let start = batch.get(index);
@@ -116,7 +122,7 @@ fn write<T: Tables, const SHORT: bool>(
         *clock = clock.wrapping_add(reading.delta);
         slot.write(token::<T>(start, *clock));
         if reading.anchors {
-            anchors.push(first + index);
+            anchors.push(reading.anchored::<T>(first + index));
         }
     }
 }
@@ -133,7 +139,7 @@ fn append_wanted<T: Tables, const SHORT: bool>(batch: Batch, wanted: &[u8; 256],
             continue;
         }
         if reading.anchors {
-            out.anchors.push(out.tokens.len() + kept.len());
+            out.anchors.push(reading.anchored::<T>(out.tokens.len() + kept.len()));
         }
         kept.extend([(clock, index)], reading.is_kept(wanted).into());
     }

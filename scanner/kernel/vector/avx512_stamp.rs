@@ -191,7 +191,7 @@ fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bo
         if let Some(wanted) = out.wanted {
             picked.set(index, reading.is_kept(wanted));
         } else if reading.anchors {
-            out.anchors.push(out.tokens.len() + index);
+            out.anchors.push(reading.anchored::<T>(out.tokens.len() + index));
         }
     }
     if widest >= NARROW {

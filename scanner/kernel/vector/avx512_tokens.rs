@@ -139,10 +139,10 @@ impl<'a> Times<'a> {
     pub(super) fn append_chosen<T: Tables>(&self, batch: Batch, chosen: &[u16], out: &mut Stamping) {
         let chosen = chosen.iter().map(|&index| usize::from(index));
         if T::LAYOUT.anchoring.is_some() {
-            let anchors = (out.tokens.len()..)
-                .zip(chosen.clone())
-                .filter(|&(_, index)| Reading::of::<T>(batch.get(index)).anchors);
-            out.anchors.extend(anchors.map(|(position, _)| position));
+            for (position, index) in (out.tokens.len()..).zip(chosen.clone()) {
+                let reading = Reading::of::<T>(batch.get(index));
+                out.anchors.extend(reading.anchors.then(|| reading.anchored::<T>(position)));
+            }
         }
         let time = |index: usize| self.clocks[index / 16].wrapping_add(self.since.as_flattened()[index].into());
         out.tokens.extend(chosen.map(|index| portable::token::<T>(batch.get(index), time(index))));

@@ -72,11 +72,21 @@ pub(super) fn frame<S: Simd, T: Tables, const ALL: bool>(
     };
 
     // Stop at a block's end that leaves room for the window of the last token.
-    let done = (exact_lanes * blocks).min((span.bytes.len() + 1 - WINDOW) / block_bytes);
+    let mut done = (exact_lanes * blocks).min((span.bytes.len() + 1 - WINDOW) / block_bytes);
+    let in_lane = |bytes: S::Bytes, lane: usize| simd.to_array(bytes).as_ref()[lane];
+    // But a last block with nothing to report needs no window, and nothing is left to walk if a token ends with it.
+    if !ALL && exact_lanes * blocks * block_bytes == span.bytes.len() {
+        let mut last_marks = simd.splat(0);
+        for &marks in &marks[marks.len() - block_marks..] {
+            last_marks = simd.or(last_marks, marks);
+        }
+        let ends = usize::from(in_lane(checkpoints[blocks - 1], exact_lanes - 1) / UNIT) == lag;
+        done += usize::from(ends & (in_lane(last_marks, exact_lanes - 1) == 0));
+    }
     let scale = Scale { first: 0u16.wrapping_sub(lag as u16), stride: nibbles as u16, dense: ALL };
     marks::deliver(simd, &marks, done * block_marks, scale, span, sink)?;
 
-    let state = simd.to_array(checkpoints[(done - 1) % blocks]).as_ref()[(done - 1) / blocks];
+    let state = in_lane(checkpoints[(done - 1) % blocks], (done - 1) / blocks);
     let end = done * block_bytes;
     let cursor = Cursor { at: 2 * end + usize::from(state / UNIT) * nibbles - lag, open: state & OPEN != 0 };
     ControlFlow::Continue(Tile { end, cursor, converged: exact_lanes == stretches.lanes })
