@@ -4,10 +4,8 @@
 //! decides with one lookup by key and no branch, so only its verdict, nearly always the same, is branched on.
 
 use super::tables::{Condition, Meaning, Narrow, Register, Role, Signal};
+use crate::Capture;
 use crate::layout::Layout;
-
-/// The bits that `Capture::head` is sure to give.
-const HEAD_BITS: u32 = 60;
 
 /// Passes tokens by their flags: for each key, bits of which at least one must be set.
 pub(crate) struct FlagSieve([u32; 256]);
@@ -91,7 +89,9 @@ impl WriteSieve {
             let probe = &mut by_row[rule.row as usize];
             match rule.role {
                 Role::Initiator { .. } => *probe = Probe::ALWAYS,
-                Role::ComputeWrite(write) | Role::RegisterWrite(write) if write.addr.start as u32 + 8 > HEAD_BITS => {
+                Role::ComputeWrite(write) | Role::RegisterWrite(write)
+                    if write.addr.start as u32 + 8 > Capture::HEAD_BITS =>
+                {
                     *probe = Probe::ALWAYS;
                 }
                 Role::ComputeWrite(write) | Role::RegisterWrite(write) if probe.base != Probe::ALWAYS.base => {
