@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Index;
 use super::tables::{LocationFields, Register, Role, Signal};
+use crate::layout::Bits;
 
 /// A pipe of the command processor. Each has its own registers, and runs its own dispatches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -156,12 +157,17 @@ impl Fact {
         let location_in = |[array, unit, simd, slot]: &LocationFields| {
             Location::new([array.of(low) as u8, unit.of(low) as u8, simd.of(low) as u8, slot.of(low) as u8])
         };
+        // The usual case takes a third of the instructions that a shift of all 128 bits does.
+        let word_in = |field: Bits| match field.end.checked_sub(32) {
+            Some(start @ ..=32) if start == field.start => (low >> start) as u32,
+            _ => odd_word(field, token),
+        };
         // Without its enable bit, an initiator is only part of a queue's state being replayed.
         let trigger = |pipe, initiator: u32| (initiator & 1 == 1).then_some(Self::Trigger { pipe, initiator });
         Some(match role {
             Role::ComputeWrite(write) => {
                 let register = index.register(write.addr.of(low))?;
-                let (pipe, data) = (write.pipe.of(low), write.data.of(token) as u32);
+                let (pipe, data) = (write.pipe.of(low), word_in(write.data));
                 match register {
                     Register::Initiator => trigger(pipe, data)?,
                     Register::Event => Self::Event { pipe, id: data, stage: Stage::Written },
@@ -169,7 +175,7 @@ impl Fact {
                 }
             }
             Role::RegisterWrite(write) => {
-                let (addr, word) = (Some(write.addr.of(low)), write.data.of(token) as u32);
+                let (addr, word) = (Some(write.addr.of(low)), word_in(write.data));
                 if addr == index.meaning.marker {
                     Self::Marker { pipe: write.pipe.of(low), word }
                 } else if addr == index.meaning.clock_marker {
@@ -178,7 +184,7 @@ impl Fact {
                     return None;
                 }
             }
-            Role::Initiator { pipe, data } => trigger(pipe.of(low), data.of(token) as u32)?,
+            Role::Initiator { pipe, data } => trigger(pipe.of(low), word_in(*data))?,
             Role::Event { pipe, id, bop } => {
                 let stage = if bop.of(low) == 0 { Stage::TopOfPipe } else { Stage::BottomOfPipe };
                 Self::Event { pipe: pipe.of(low), id: id.of(low), stage }
@@ -200,4 +206,9 @@ impl Fact {
             _ => return None,
         })
     }
+}
+
+#[cold]
+fn odd_word(field: Bits, token: u128) -> u32 {
+    field.of(token) as u32
 }
