@@ -44,7 +44,7 @@ struct Queue {
 
 impl Waves {
     /// The most waves that are held back behind one that has not ended.
-    pub const HOLD_LIMIT: usize = 400_000;
+    pub const HOLD_LIMIT: usize = 200_000;
 
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
