@@ -92,12 +92,8 @@ impl Anchors {
         if self.base == 0 {
             self.base = absolute.wrapping_sub(clock).wrapping_add(scale) as i64;
         }
-        if absolute as i64 <= self.base {
-            return clock;
-        }
-        let since_base = absolute.wrapping_sub(self.base as u64);
-        // A division would cost as much as all the rest.
-        since_base - if scale.is_power_of_two() { since_base & (scale - 1) } else { since_base % scale }
+        // The scale is a power of two, so the mask rounds down to a multiple of it.
+        if absolute as i64 > self.base { absolute.wrapping_sub(self.base as u64) & !(scale - 1) } else { clock }
     }
 
     /// Ends a piece: puts back before `tokens[first..]` what no longer waits, and takes out what does.

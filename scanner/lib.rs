@@ -1,6 +1,34 @@
 //! Reads AMD GPU thread traces (SQTT, also called ATT).
 //!
-//! A [`Scanner`] finds the rare tokens of a stream, and a [`Decoder`] gives every token with its time.
+//! A [`Scanner`] finds the rare tokens of a stream, and a [`Decoder`] gives every token with its time. Both take input
+//! that is split anywhere, and run on the best SIMD [`Kernel`] for the CPU.
+//!
+//! ```
+//! let arch: sqtt::Arch = "gfx12".parse()?;
+//! let stream = sqtt::Synth::new(arch).bytes(4096).to_vec();
+//!
+//! let (mut scanner, mut captures) = (sqtt::Scanner::new(arch), Vec::new());
+//! for chunk in stream.chunks(1000) {
+//!     scanner.feed(chunk, &mut captures);
+//! }
+//! scanner.finish(&mut captures);
+//! for capture in &captures {
+//!     println!("{} at bit {}: {:#x}", capture.kind(), capture.bit_offset(), capture.raw());
+//! }
+//! # assert!(!captures.is_empty());
+//! # Ok::<(), sqtt::UnknownArch>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | open a capture file | [`container`], or [`Header`] for bytes in memory |
+//! | read a token's fields | [`generations`] for typed views, and [`Field`] by name |
+//! | find dispatches, waves and events | [`Dispatches`], [`Waves`], [`Events`] |
+//! | judge a capture | [`Health`], [`summary`] |
+//! | write a trace | [`Cutter`], [`Encoder`], [`Synth`] |
+//!
+//! With no features the crate has no run-time dependencies. `threads` spreads work over a rayon pool, `containers` opens
+//! `.rgp` files and tinygrad profiles, and `timeline` draws captures.
 
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;
@@ -78,6 +106,11 @@ macro_rules! include_generations {
 pub mod generations {
     include_generations!();
 }
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
 
 /// What generated code is written against. It is outside the compatibility promise.
 #[doc(hidden)]

@@ -172,3 +172,18 @@ fn names_that_rust_has_other_uses_for_work() {
     assert_eq!((ARCH.name(), option.r#type(), option.r#gen()), ("Match-2", enums::Result::Some(2), true));
     assert_eq!((found[1].kind(), tokens::Fn::new(&found[1]).unwrap().r#match()), (kinds::FN, 31));
 }
+
+#[test]
+fn a_full_slice_resumes_inside_a_continuation_at_captured_padding() {
+    // WAVE_START_EXT, four NOPs, a continuation byte that could pass for a REG, and two more NOPs.
+    let stream = [0x1C, 0, 0, 0, 0, 0x00, 0x00, 0x09, 0x00];
+    let (mut scanner, mut rest, mut offsets) = (Scanner::new(generations::watched::ARCH), &stream[..], Vec::new());
+    while !rest.is_empty() {
+        let mut slot = [sqtt::Capture::default()];
+        let filled = scanner.fill(rest, &mut slot);
+        offsets.extend(slot[..filled.written].iter().map(|capture| capture.bit_offset()));
+        rest = &rest[filled.consumed..];
+    }
+    offsets.extend(scanner.finish_fill().0.map(|capture| capture.bit_offset()));
+    assert_eq!(offsets, [40, 44, 48, 52, 64, 68]);
+}
