@@ -36,6 +36,8 @@ pub(crate) struct Stamper {
     routines: &'static Routines,
     /// All ones for each key to keep.
     wanted: Option<[u8; 256]>,
+    /// Whether `wanted` leaves out resets or anchors.
+    drops_anchors: bool,
     kept_few: bool,
     pub(crate) clock: u64,
     /// The resets and anchors that are not yet settled.
@@ -52,7 +54,7 @@ impl Stamper {
 
     /// Drops from `tokens[first..]` the resets and anchors that were kept only for their times.
     pub(crate) fn drop_unwanted(&self, tokens: &mut Vec<Token>, first: usize) {
-        if let Some(wanted) = &self.wanted {
+        if let Some(wanted) = self.wanted.as_ref().filter(|_| self.drops_anchors) {
             let mut kept = first;
             for index in first..tokens.len() {
                 tokens[kept] = tokens[index];
@@ -95,7 +97,14 @@ impl Decoder {
         let routines = arch.entry_points().for_kernel(kernel);
         Self {
             framer: Framer::new(arch, &routines.tokens, 0),
-            stamper: Stamper { routines, wanted: None, kept_few: false, clock: 0, found: Vec::new() },
+            stamper: Stamper {
+                routines,
+                wanted: None,
+                drops_anchors: false,
+                kept_few: false,
+                clock: 0,
+                found: Vec::new(),
+            },
             anchors: Anchors::of(arch.layout()),
         }
     }
@@ -119,6 +128,8 @@ impl Decoder {
         for own in kinds.into_iter().filter_map(|kind| arch.kinds().find(|own| *own == kind)) {
             by_index[own.index()] = 0xFF;
         }
+        let anchor_kinds = arch.layout().anchoring.into_iter().flat_map(|rule| [rule.reset_kind, rule.anchor_kind]);
+        self.stamper.drops_anchors = anchor_kinds.map(usize::from).any(|kind| by_index[kind] == 0);
         self.stamper.wanted =
             Some(std::array::from_fn(|key| by_index[usize::from(arch.layout().row_of(key as u8).kind)]));
         self

@@ -5,7 +5,7 @@ use std::mem;
 use rayon::prelude::*;
 
 /// The most jobs that are taken from the iterator ahead of their turn. Each may hold a file open.
-const MOST_JOBS_AHEAD: usize = 128;
+const MOST_JOBS_AHEAD: usize = 48;
 
 /// Runs `work` for each of `jobs` on the current rayon pool, and hands what it emits to `sink` in the jobs' order.
 ///

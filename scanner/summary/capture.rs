@@ -9,7 +9,7 @@ use super::lives::Lives;
 use super::unit::Unit;
 use super::{Engine, KernelSummary, Plot, Summary, Verdict};
 use crate::container::{Run, Stream};
-use crate::{Arch, CaptureClock, Dispatch};
+use crate::{Arch, CaptureClock};
 
 const PLOT_PARTS: usize = 48;
 
@@ -125,13 +125,9 @@ fn summarize_kernel(shares: &[Share], spans: &Spans) -> KernelSummary {
     let mut lives = Lives::default();
     kernels().for_each(|kernel| lives.merge(&kernel.lives));
     let wave_cycles: f64 = kernels().map(|kernel| kernel.occupancy.wave_cycles() as f64).sum();
-    let name = |share: &Share| {
-        let first: Dispatch = share.kernel.first?;
-        share.engine.names.get(first.entry(), first.code_object().zip(first.code_offset()))
-    };
     KernelSummary {
         dispatch: shares[0].kernel.first,
-        name: shares.iter().find_map(name),
+        name: kernels().find_map(|kernel| kernel.name.clone()),
         dispatches: kernels().map(|kernel| kernel.dispatches).max().unwrap_or(0),
         cycles: longest.map_or(0, |share| share.kernel.cycles),
         microseconds: is_shared.then(|| time_running(&timed)),

@@ -6,15 +6,15 @@ use std::io::{self, Read};
 use super::kernels::{self, Kernels};
 use super::part::{Part, Tables};
 use super::unit::{Target, Unit};
-use crate::container::{KernelNames, Stream};
+use crate::container::Stream;
 use crate::layout::CAPTURE;
+use crate::meaning::Index;
 use crate::{Decoder, Dispatches, Health, Instructions, Kernel, RealTime, Token, WaveChange, WaveTracker};
 
 /// What one shader engine's stream adds to a summary.
 pub struct Engine {
     pub(super) number: Option<u32>,
     pub(super) bytes: u64,
-    pub(super) names: KernelNames,
     pub(super) health: Health,
     pub(super) error: Option<io::Error>,
     pub(super) real_time: RealTime,
@@ -36,7 +36,6 @@ impl Engine {
         let mut engine = Self {
             number: stream.engine(),
             bytes: 0,
-            names: stream.kernel_names().clone(),
             health: Health::new(),
             error: None,
             real_time: RealTime::new(arch),
@@ -78,6 +77,7 @@ impl Engine {
             io::Result::Ok(())
         };
         let decoder = Decoder::with_kernel(arch, kernel).starting_at(stream.first_token());
+        let decoder = decoder.only(Index::kinds(arch, |_| true));
         // A limit that is never reached counts the bytes, even if an error comes.
         let mut rest = opening.as_slice().chain(tokens).take(u64::MAX);
         engine.error = opened.and_then(|_| decoder.read_map(&mut rest, map, sink)).err();
@@ -86,7 +86,7 @@ impl Engine {
             engine.unfinished += 1;
             kernels.leave(wave, last_time, None, &mut engine.unit);
         });
-        Self { kernels: kernels.finish(), ..engine }
+        Self { kernels: kernels.finish(stream.kernel_names()), ..engine }
     }
 
     /// The stream's losses, stalls and signs of damage.

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::lives::Lives;
 use super::unit::Unit;
+use crate::container::KernelNames;
 use crate::meaning::Index;
 use crate::{Arch, Dispatch, Location, Occupancy, Pipe, Wave, WaveChange};
 
@@ -26,6 +28,7 @@ const UNKNOWN: usize = 0;
 /// One kernel in one engine.
 pub(super) struct Kernel {
     pub(super) first: Option<Dispatch>,
+    pub(super) name: Option<Arc<str>>,
     pub(super) dispatches: u64,
     pub(super) waves: u64,
     pub(super) lives: Lives,
@@ -44,6 +47,7 @@ impl Kernel {
     fn new(first: Option<Dispatch>) -> Self {
         Self {
             first,
+            name: None,
             dispatches: 0,
             waves: 0,
             lives: Lives::default(),
@@ -210,9 +214,14 @@ impl Kernels {
     }
 
     /// The kernels that were dispatched or ran a wave. Every wave must have left.
-    pub(super) fn finish(mut self) -> Vec<Kernel> {
+    pub(super) fn finish(mut self, names: &KernelNames) -> Vec<Kernel> {
         self.kernels.retain(|kernel| kernel.dispatches > 0 || kernel.waves > 0);
-        self.kernels.iter_mut().for_each(|kernel| kernel.close_stretch(&mut self.stretch_room));
+        for kernel in &mut self.kernels {
+            kernel.close_stretch(&mut self.stretch_room);
+            // Now, because `names` may keep a file open.
+            kernel.name =
+                kernel.first.and_then(|first| names.get(first.entry(), first.code_object().zip(first.code_offset())));
+        }
         self.kernels
     }
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use rustix::pty::{self, OpenptFlags};
 
 use crate::run::{Folder, LISTINGS, Ran};
+use crate::support::shared;
 use crate::trace::Trace;
 
 /// Its scan is far more than a pipe holds.
@@ -94,6 +95,20 @@ fn files_that_shrink_or_vanish_are_reported() {
     fs::remove_file(folder.path("d/2.att")).unwrap();
     let ran = finished(child).ends(1, &["d/0.att: the file shrank", "d/2.att: No such file"]);
     assert!(ran.out.lines().last().unwrap().starts_with("d/3.att,"));
+}
+
+#[test]
+fn few_files_are_open_at_once() {
+    let Some(shared) = shared() else { return };
+    let folder = Folder::new();
+    let profile = fs::read(shared.join("traces/rgp/gfx1200_gemm0.rgp")).unwrap();
+    for index in 0..70 {
+        folder.write(format!("att/{index}.att"), Trace::sample().bytes());
+        folder.write(format!("rgp/{index}.rgp"), &profile);
+    }
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 64 && exec "$0" summary att rgp --threads 4"#, env!("CARGO_BIN_EXE_sqtt")]);
+    assert_eq!(Ran::of(limited.current_dir(folder.path(""))).ok().out.matches("r_32_32_16_2").count(), 70);
 }
 
 #[test]
