@@ -17,6 +17,17 @@ const READ: usize = 1 << 17;
 #[cfg(feature = "threads")]
 const WORTH_THREADS: usize = 1 << 18;
 
+/// A buffer of `len` bytes in `storage` that starts in the middle of a page.
+///
+/// Large allocations start 16 bytes into a page, and tokens 0 or 8 bytes into a file. On AMD CPUs the system's copy is up
+/// to three times as slow when its target lies just a few bytes further into a page than its source.
+fn mid_page_buffer(storage: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    const PAGE: usize = 4096;
+    *storage = vec![0; len + PAGE];
+    let start = (PAGE / 2).wrapping_sub(storage.as_ptr().addr()) % PAGE;
+    &mut storage[start..start + len]
+}
+
 /// One `read`, so that what a slow pipe has sent is not kept waiting. It gives nothing at the end.
 fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
     loop {
@@ -61,11 +72,12 @@ macro_rules! read_methods {
                 map: impl Fn(&[$record], &mut S) + Sync,
                 mut sink: impl FnMut(&[$record], &mut S) -> Result<(), E> + Send,
             ) -> Result<End, E> {
-                let (mut buffer, mut batch, mut scratch) = (vec![0; READ], Vec::new(), S::default());
+                let (mut storage, mut batch, mut scratch) = (Vec::new(), Vec::new(), S::default());
+                let buffer = mid_page_buffer(&mut storage, READ);
                 #[cfg(feature = "threads")]
                 let mut total = 0;
                 let ending = loop {
-                    let chunk = match read_some(&mut stream, &mut buffer) {
+                    let chunk = match read_some(&mut stream, buffer) {
                         Ok(chunk) if !chunk.is_empty() => chunk,
                         ending => break ending.map(drop),
                     };

@@ -8,8 +8,8 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::parts::Parted;
-use super::read_some;
 use super::turns::Turns;
+use super::{mid_page_buffer, read_some};
 use crate::End;
 use crate::framer::Framer;
 
@@ -70,11 +70,12 @@ fn work<P: Parted, S: Default, E: From<io::Error>>(
     map: impl Fn(&[P::Record], &mut S),
 ) -> Option<()> {
     let _guard = CancelOnPanic(stages);
-    let (mut buffer, mut records, mut scratch) = (vec![0; P::PART], Vec::new(), S::default());
+    let (mut storage, mut records, mut scratch) = (Vec::new(), Vec::new(), S::default());
+    let buffer = mid_page_buffer(&mut storage, P::PART);
     loop {
         let ticket = stages.tickets.fetch_add(1, Ordering::Relaxed);
         let read = stages.reading.take(ticket, |(stream, framer)| {
-            let read = read_some(stream.as_mut()?, &mut buffer);
+            let read = read_some(stream.as_mut()?, buffer);
             reader.framer().clone_from(framer);
             match read {
                 Ok(part) if !part.is_empty() => framer.skip(part),

@@ -8,7 +8,6 @@ use super::part::{Part, Tables};
 use super::unit::{Target, Unit};
 use crate::container::Stream;
 use crate::layout::CAPTURE;
-use crate::meaning::Index;
 use crate::{Decoder, Dispatches, Health, Instructions, Kernel, RealTime, Token, WaveChange, WaveTracker};
 
 /// What one shader engine's stream adds to a summary.
@@ -77,7 +76,6 @@ impl Engine {
             io::Result::Ok(())
         };
         let decoder = Decoder::with_kernel(arch, kernel).starting_at(stream.first_token());
-        let decoder = decoder.only(Index::kinds(arch, |_| true));
         // A limit that is never reached counts the bytes, even if an error comes.
         let mut rest = opening.as_slice().chain(tokens).take(u64::MAX);
         engine.error = opened.and_then(|_| decoder.read_map(&mut rest, map, sink)).err();

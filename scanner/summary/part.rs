@@ -106,6 +106,7 @@ impl Plain {
         let fixed = |class: InstructionClass| (OPS + class as usize) as u32;
         let (simd, wave, op, first_class) = match *role {
             Role::Instruction { simd, wave, op } if op.mask != 0 => (simd, wave, op, 0),
+            Role::Instruction { simd, wave, op } => (simd, wave, op, fixed(InstructionClass::Other)),
             Role::VectorAlu { simd, wave } => (simd, wave, Narrow::ABSENT, fixed(InstructionClass::VectorAlu)),
             Role::Immediate { simd, wave } => (simd, wave, Narrow::ABSENT, fixed(InstructionClass::Immediate)),
             _ => return None,
