@@ -106,11 +106,17 @@ pub(super) struct Start<'a> {
     place: Place,
 }
 
-impl Start<'_> {
+impl<'a> Start<'a> {
+    /// The 16 bytes from the one that it starts in.
+    #[inline(always)]
+    pub(super) fn window(self) -> &'a [u8; 16] {
+        self.window.first_chunk().expect("a window is longer")
+    }
+
     /// `wraps` is `Layout::wraps`.
     #[inline(always)]
     pub(super) fn capture(self, wraps: bool) -> Capture {
-        let (window, place) = (*self.window.first_chunk().expect("a window is longer"), self.place);
+        let (window, place) = (*self.window(), self.place);
         if !wraps {
             return Capture { window, place };
         }

@@ -41,6 +41,22 @@ impl<'a, T: Copy, const N: usize> List<'a, T, N> {
         self.len += count.min(M);
     }
 
+    /// As `extend`, with what `expand` makes of each of `sources`, and one check for them all.
+    #[inline(always)]
+    pub(super) fn extend_each<S: Copy, const K: usize, const M: usize>(
+        &mut self,
+        sources: &[S; K],
+        mut expand: impl FnMut(S) -> ([T; M], usize),
+    ) {
+        assert!(self.len <= const { N - K * M });
+        for &source in sources {
+            let (items, count) = expand(source);
+            // SAFETY: each of the `K` rounds adds `M` at most, so by the assertion `M` more slots lie within the room.
+            unsafe { self.room.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
+            self.len += count.min(M);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn clear(&mut self) {
         self.len = 0;
@@ -52,7 +68,7 @@ impl<T: Copy, const N: usize> Deref for List<'_, T, N> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: only `extend` raises `len`, and by no more slots than it has just written.
+        // SAFETY: only the `extend` methods raise `len`, and by no more slots than they have just written.
         unsafe { std::slice::from_raw_parts(self.room.0.as_ptr().cast(), self.len) }
     }
 }

@@ -54,6 +54,19 @@ impl Pattern {
 pub(super) const SHORT_BITS: u8 = 12;
 pub(super) const LONG: u8 = u8::MAX;
 
+/// The bits of a token that 4 bytes hold wherever it starts. Vector extraction reads no more.
+#[cfg(target_arch = "x86_64")]
+const HEAD: u8 = 28;
+/// Deltas below this sum to 32 bits over 32 tokens.
+#[cfg(target_arch = "x86_64")]
+pub(super) const NARROW: u64 = 1 << 27;
+
+/// Whether 4 bytes hold all of the token with this key, wherever it starts.
+#[cfg(target_arch = "x86_64")]
+pub(super) const fn fits_head(layout: &Layout, key: u8) -> bool {
+    layout.row_of(key).bits <= if layout.unit == 4 { HEAD as u32 } else { 32 }
+}
+
 /// The [`Formula`] of `T`.
 pub(super) struct Rules<T>(PhantomData<T>);
 
@@ -126,9 +139,16 @@ impl Formula {
     }
 
     /// Whether a key's first `bits` give its delta with no test, and it is no anchor.
-    pub(super) const fn is_plain(&self, key: usize, bits: u8) -> bool {
+    const fn is_plain(&self, key: usize, bits: u8) -> bool {
         let within = self.shift[key] + self.mask[key].count_ones() as u8 <= bits;
         self.exact && within && self.test[key].is_always() && !self.anchoring[key].is_always()
+    }
+
+    /// Whether a key's [`HEAD`] gives its delta, and that is under [`NARROW`].
+    #[cfg(target_arch = "x86_64")]
+    pub(super) const fn is_regular(&self, key: usize, scale: u64) -> bool {
+        let largest = self.mask[key].saturating_add(self.bias[key]).saturating_mul(scale);
+        self.is_plain(key, HEAD) && largest < NARROW && self.any_reset.mask >> HEAD == 0
     }
 
     const fn short_deltas(&self) -> [u8; 1 << SHORT_BITS] {

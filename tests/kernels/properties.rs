@@ -109,13 +109,16 @@ fn chosen_kinds_keep_their_times() {
 fn a_finished_decoder_starts_afresh_and_offsets_can_start_later() {
     for_each_case(
         7,
-        |_| vec![301],
-        |case, _| {
-            let mut decoder = Decoder::with_kernel(case.naive.arch(), case.kernel).starting_at(8);
+        |_| vec![1301],
+        |case, rng| {
+            // A record counts nibbles, so the low half of its place runs out at 2 GiB.
+            let start = [8, (1 << 31) - 600][rng.usize(..2)];
+            let mut decoder = Decoder::with_kernel(case.naive.arch(), case.kernel).starting_at(start);
             let mut tokens = Vec::new();
             decoder.feed(case.bytes, &mut tokens);
-            assert_eq!(decoder.finish(&mut tokens).bytes(), 309);
-            let later: Vec<_> = case.tokens.iter().map(|row| Row { bit_offset: row.bit_offset + 64, ..*row }).collect();
+            assert_eq!(decoder.finish(&mut tokens).bytes(), start + 1301);
+            let later: Vec<_> =
+                case.tokens.iter().map(|row| Row { bit_offset: row.bit_offset + 8 * start, ..*row }).collect();
             assert_same(&rows(&tokens), &later, &case.name);
             assert_same(&decode(decoder, [case.bytes]).0, case.tokens, &case.name);
         },

@@ -13,9 +13,11 @@ pub enum Shape {
     Busy,
     /// Long runs of one token, of padding or of continuation, in which a wrong framing may never meet the right one.
     Runs,
+    /// Phases of short tokens and of long ones, with no long delta: the clock passes 2^32 within vector code.
+    ShortGaps,
 }
 
-pub const SHAPES: [Shape; 4] = [Shape::RandomBytes, Shape::AnyTokens, Shape::Busy, Shape::Runs];
+pub const SHAPES: [Shape; 5] = [Shape::RandomBytes, Shape::AnyTokens, Shape::Busy, Shape::Runs, Shape::ShortGaps];
 
 pub fn stream(naive: &Naive, shape: Shape, len: usize, rng: &mut Rng) -> Vec<u8> {
     let mut nibbles = Vec::new();
@@ -33,6 +35,17 @@ pub fn stream(naive: &Naive, shape: Shape, len: usize, rng: &mut Rng) -> Vec<u8>
             // An UNKNOWN nibble's key depends on what follows it, and would throw the later tokens out of step.
             Shape::Busy if special && (bits == 4 || rng.u16(..400) > 0) => {}
             Shape::AnyTokens | Shape::Busy => nibbles.extend(token),
+            Shape::ShortGaps if kind == "TIMESTAMP" => {
+                token[9] &= 7;
+                token[10..].fill(0);
+                nibbles.extend(token.repeat(rng.usize(1..8)));
+            }
+            Shape::ShortGaps => {
+                let long_phase = nibbles.len() >> 13 & 1 == 1;
+                if kind != "UNKNOWN" && kind != "WAVE_START_EXT" && ((bits > 24) == long_phase || rng.u8(..8) == 0) {
+                    nibbles.extend(token);
+                }
+            }
             Shape::Runs => {
                 if rng.bool() {
                     token.fill(key & 15);

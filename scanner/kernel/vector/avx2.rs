@@ -5,10 +5,9 @@ use std::mem::transmute;
 use std::ops::ControlFlow;
 
 use super::simd::{Simd, intrinsics};
-use super::tile;
+use super::{avx2_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
-use crate::kernel::portable;
 use crate::kernel::walk::{Cursor, Span};
 use crate::layout::Tables;
 
@@ -40,7 +39,7 @@ fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> 
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
-    portable::stamp::<T>(batch, out);
+    avx2_stamp::stamp::<T>(Avx2(()), batch, out);
 }
 
 impl Simd for Avx2 {

@@ -63,6 +63,17 @@ impl Avx512 {
             let offsets = self.load(multiples(stride as u8));
             _mm512_mask_compress_epi8(offsets, bits, offsets)
         }
+
+        // As `list_dense`, for one word.
+        pub(super) fn list_word(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+            let (offsets, count) = (self.set_bits(bits, stride), bits.count_ones() as usize);
+            if count <= 32 {
+                let wide = _mm512_add_epi16(_mm512_set1_epi16(first as i16), _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
+                starts.extend(transmute::<__m512i, [u16; 32]>(wide), count);
+            } else {
+                starts.extend(self.to_array(offsets).map(|offset| first.wrapping_add(offset.into())), count);
+            }
+        }
     }
 
     /// `entries[key]`, where the entries repeat after `period`.
@@ -136,16 +147,6 @@ impl Simd for Avx512 {
             self.lookup(table, _mm512_ternarylogic_epi32::<0xE4>(high, low, self.splat(0xF0)))
         }
 
-        fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-            let (offsets, count) = (self.set_bits(bits, stride), bits.count_ones() as usize);
-            if count <= 32 {
-                let wide = _mm512_add_epi16(_mm512_set1_epi16(first as i16), _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
-                starts.extend(transmute::<__m512i, [u16; 32]>(wide), count);
-            } else {
-                starts.extend(self.to_array(offsets).map(|offset| first.wrapping_add(offset.into())), count);
-            }
-        }
-
         fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
             let count = bits.count_ones() as usize;
             if count <= 16 {
@@ -153,8 +154,16 @@ impl Simd for Avx512 {
                 let wide = _mm256_add_epi16(_mm256_set1_epi16(first as i16), offsets);
                 starts.extend(transmute::<__m256i, [u16; 16]>(wide), count);
             } else {
-                self.list_dense(starts, bits, first, stride);
+                self.list_word(starts, bits, first, stride);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn list_dense(self, starts: &mut Starts, bits: &[u8; 32], mut first: u16, stride: u16) {
+        for &word in bits.as_chunks().0 {
+            self.list_word(starts, u64::from_le_bytes(word), first, stride);
+            first = first.wrapping_add(64 * stride);
         }
     }
 

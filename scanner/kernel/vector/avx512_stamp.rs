@@ -11,11 +11,9 @@ use super::simd::{Simd, Starts, intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
 use crate::kernel::portable::{self, Reading};
-use crate::kernel::rules::{Formula, Pattern, Rules};
+use crate::kernel::rules::{Formula, NARROW, Pattern, Rules, fits_head};
 use crate::layout::{Layout, Tables};
 
-/// The bits of a token that 4 bytes hold wherever it starts.
-const HEAD: u8 = 28;
 /// The bytes that 16 tokens are picked from.
 const SPAN: usize = 128;
 
@@ -23,8 +21,6 @@ const SPAN: usize = 128;
 const IRREGULAR: u8 = 0x80;
 /// In a key's class: the token is longer than its head.
 const LONG: u8 = 0x40;
-/// Deltas below this sum to 32 bits over 16 tokens.
-const NARROW: u64 = 1 << 28;
 
 /// A [`Formula`] that fits in registers. Keys fall in 32 classes, with `delta = (head >> shift & mask) + bias`.
 struct Classes {
@@ -45,26 +41,19 @@ impl Classes {
             while class < count && (shift[class] != own.0 || mask[class] != own.1 || bias[class] != own.2) {
                 class += 1;
             }
-            if class < shift.len() && is_regular(formula, key, layout.time_scale) {
+            if class < shift.len() && formula.is_regular(key, layout.time_scale) {
                 (shift[class], mask[class], bias[class]) = own;
                 count += (class == count) as usize;
                 of_key[key] = class as u8;
             }
             // Flagging its twin does no harm, and may halve the table.
-            let short = if layout.unit == 4 { HEAD as u32 } else { 32 };
-            if layout.row_of(key as u8).bits > short || layout.row_of(key as u8 ^ 0x80).bits > short {
+            if !fits_head(layout, key as u8) || !fits_head(layout, key as u8 ^ 0x80) {
                 of_key[key] |= LONG;
             }
             key += 1;
         }
         Self { of_key: Whole::new(of_key), shift, mask, bias }
     }
-}
-
-/// Whether a key's head gives its delta, and that is under [`NARROW`].
-const fn is_regular(formula: &Formula, key: usize, scale: u64) -> bool {
-    let largest = formula.mask[key].saturating_add(formula.bias[key]).saturating_mul(scale);
-    formula.is_plain(key, HEAD) && largest < NARROW && formula.any_reset.mask >> HEAD == 0
 }
 
 struct ClassesOf<T>(PhantomData<T>);
@@ -142,7 +131,7 @@ impl Flags {
     fn list<'a>(&self, simd: Avx512, batch: Batch, room: &'a mut Room<u16, { Batch::CAPACITY }>) -> Starts<'a> {
         let mut indices = List::new(room);
         for (first, &word) in (0..batch.len()).step_by(64).zip(self.0.as_flattened().as_chunks().0) {
-            simd.list_dense(&mut indices, u64::from_le_bytes(word), first as u16, 1);
+            simd.list_word(&mut indices, u64::from_le_bytes(word), first as u16, 1);
         }
         indices
     }

@@ -12,7 +12,7 @@
 use std::marker::PhantomData;
 
 use super::lookup::Lookup;
-use super::simd::Simd;
+use super::simd::{Simd, unrolled};
 use crate::kernel::steps::{MARK, OPEN, Steps, UNIT, UNITS};
 use crate::layout::Tables;
 
@@ -105,7 +105,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
         let (simd, Lanes { mut states, mut previous }) = (self.simd, lanes);
         let mut marks = [simd.splat(0); 4];
         for (marks, bytes) in marks.iter_mut().zip(block.chunks_exact(16 / Self::MARKS)) {
-            for index in 0..8 {
+            unrolled!(for index in 0..8 {
                 let (before, byte) = Self::key(bytes, index, &mut previous);
                 let mut steps = Self::steps(simd, table, before, byte);
                 let counted = simd.sub(states, simd.splat(UNIT));
@@ -115,7 +115,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
                 }
                 // Nothing here clears a flag, so the states remember every one.
                 states = simd.min(counted, simd.or(states, steps));
-            }
+            });
         }
         let met = simd.and(states, simd.splat(!UNITS));
         (Run { lanes: Lanes { states: simd.and(states, simd.splat(UNITS)), previous }, marks }, met)
@@ -127,7 +127,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
         let (simd, Lanes { mut states, mut previous }) = (self.simd, lanes);
         let mut marks = [simd.splat(0); 4];
         for (marks, bytes) in marks.iter_mut().zip(block.chunks_exact(16 / Self::MARKS)) {
-            for index in 0..8 {
+            unrolled!(for index in 0..8 {
                 let (before, byte) = Self::key(bytes, index, &mut previous);
                 let mut steps = Self::steps(simd, Self::CLOSED, before, byte);
                 let counted = simd.sub(states, simd.splat(UNIT));
@@ -141,7 +141,7 @@ impl<S: Simd, T: Tables, const ALL: bool> Machine<S, T, ALL> {
                 }
                 *marks = note(simd, *marks, simd.and(counted, steps), index);
                 states = simd.min(counted, simd.or(states, simd.and(steps, simd.splat(!MARK))));
-            }
+            });
         }
         // Whether a short cut would have done is not known here, so it gets another try now and then.
         self.streaks[1] = if self.streaks[1] < 9 { self.streaks[1] + 1 } else { 1 };

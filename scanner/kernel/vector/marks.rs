@@ -48,14 +48,19 @@ pub(super) fn deliver<S: Simd>(
             first = first.wrapping_add(256 * scale.stride);
             continue;
         }
-        for &word in group.as_chunks().0 {
-            if scale.dense {
-                simd.list_dense(&mut starts, u64::from_le_bytes(word), first, scale.stride);
-            } else {
-                simd.list_sparse(&mut starts, u64::from_le_bytes(word), first, scale.stride);
+        if scale.dense {
+            simd.list_dense(&mut starts, group, first, scale.stride);
+        } else {
+            for (index, &word) in (0..).zip(group.as_chunks().0) {
+                simd.list_sparse(
+                    &mut starts,
+                    u64::from_le_bytes(word),
+                    first.wrapping_add(64 * index * scale.stride),
+                    scale.stride,
+                );
             }
-            first = first.wrapping_add(64 * scale.stride);
         }
+        first = first.wrapping_add(256 * scale.stride);
         if starts.len() > Batch::CAPACITY - 256 {
             span.deliver(&starts, sink)?;
             starts.clear();

@@ -10,6 +10,10 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_deltas;
+#[cfg(target_arch = "x86_64")]
+mod avx2_stamp;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_stamp;

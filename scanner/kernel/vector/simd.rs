@@ -71,24 +71,22 @@ pub(super) trait Simd: Copy {
         entries
     }
 
-    /// Appends `first + stride * i` for each set bit `i`, where many are set. `starts` has room for 64.
+    /// Appends `first + stride * i` for each set bit `i`, where many are set. `starts` has room for 256.
     #[inline(always)]
-    fn list_dense(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-        // One check here spares the compiler the eight below.
-        assert!(starts.len() <= Batch::CAPACITY - 64);
+    fn list_dense(self, starts: &mut Starts, bits: &[u8; 32], first: u16, stride: u16) {
         // Hidden from the compiler, which would otherwise broadcast a new base for every byte.
         let (mut bases, step) = ([first; 8], black_box([8 * stride; 8]));
-        for byte in bits.to_le_bytes() {
-            let mut eight = SET_BITS[usize::from(byte)];
+        starts.extend_each(bits, |byte| {
+            let mut eight = SET_BITS[usize::from(byte)].0;
             for lane in 0..8 {
                 eight[lane] = bases[lane].wrapping_add(eight[lane] * stride);
                 bases[lane] = bases[lane].wrapping_add(step[lane]);
             }
-            starts.extend(eight, byte.count_ones() as usize);
-        }
+            (eight, byte.count_ones() as usize)
+        });
     }
 
-    /// As `list_dense`, where few bits are set.
+    /// As `list_dense`, for one word where few bits are set.
     #[inline(always)]
     fn list_sparse(self, starts: &mut Starts, mut bits: u64, first: u16, stride: u16) {
         loop {
@@ -135,14 +133,19 @@ pub(super) trait Simd: Copy {
     }
 }
 
+/// A row of a table that never straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Row([u16; 8]);
+
 /// The indices of each byte's set bits.
-const SET_BITS: &[[u16; 8]; 256] = &{
-    let mut table = [[0; 8]; 256];
+const SET_BITS: &[Row; 256] = &{
+    let mut table = [Row([0; 8]); 256];
     let mut byte = 0;
     while byte < table.len() {
         let (mut left, mut count) = (byte, 0);
         while left != 0 {
-            table[byte][count] = left.trailing_zeros() as u16;
+            table[byte].0[count] = left.trailing_zeros() as u16;
             (left, count) = (left & (left - 1), count + 1);
         }
         byte += 1;
@@ -152,9 +155,9 @@ const SET_BITS: &[[u16; 8]; 256] = &{
 
 /// Defines methods of [`Simd`] that consist of intrinsics on registers and on whole references.
 macro_rules! intrinsics {
-    ($(fn $name:ident($self:ident $(, $argument:tt: $type:ty)*) $(-> $result:ty)? $body:block)*) => {$(
+    ($($visibility:vis fn $name:ident($self:ident $(, $argument:tt: $type:ty)*) $(-> $result:ty)? $body:block)*) => {$(
         #[inline(always)]
-        fn $name($self $(, $argument: $type)*) $(-> $result)? {
+        $visibility fn $name($self $(, $argument: $type)*) $(-> $result)? {
             // SAFETY: `self` proves that the CPU has these instructions. Loads read no more than a reference covers,
             // and transmutes are between vectors and integer arrays.
             unsafe { $body }
@@ -162,3 +165,15 @@ macro_rules! intrinsics {
     )*};
 }
 pub(super) use intrinsics;
+
+/// A short loop, written out. The compiler leaves a long body rolled, with a branch for each use of the index.
+macro_rules! unrolled {
+    (for $index:ident in 0..2 $body:block) => { unrolled!($index $body 0 1) };
+    (for $index:ident in 0..4 $body:block) => { unrolled!($index $body 0 1 2 3) };
+    (for $index:ident in 0..8 $body:block) => { unrolled!($index $body 0 1 2 3 4 5 6 7) };
+    ($index:ident $body:block $($round:literal)*) => {$({
+        let $index: usize = $round;
+        $body
+    })*};
+}
+pub(super) use unrolled;

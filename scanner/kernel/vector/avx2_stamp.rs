@@ -1,0 +1,165 @@
+//! The running clock and the records on AVX2, 32 tokens at a time.
+
+use std::arch::x86_64::*;
+use std::hint::black_box;
+use std::mem::{MaybeUninit, transmute};
+
+use super::Avx2;
+use super::avx2_deltas::{Group, KeySet};
+use super::simd::{intrinsics, unrolled};
+use crate::Token;
+use crate::kernel::batch::{Batch, Stamping};
+use crate::kernel::portable::{self, Reading};
+use crate::kernel::rules::NARROW;
+use crate::layout::Tables;
+
+impl Avx2 {
+    intrinsics! {
+        // The sum of each delta, all before it, and `before`; and the last of those in every lane.
+        fn running_sums(self, ones: __m256i, before: __m256i) -> (__m256i, __m256i) {
+            let twos = _mm256_add_epi32(ones, _mm256_slli_si256::<4>(ones));
+            let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(twos));
+            let halves = opaque(_mm256_shuffle_epi32::<0xFF>(fours));
+            let swapped = opaque(_mm256_permute2x128_si256::<0x21>(halves, opaque(halves)));
+            let carried = _mm256_add_epi32(before, swapped);
+            (_mm256_add_epi32(fours, _mm256_blend_epi32::<0xF0>(before, carried)), _mm256_add_epi32(carried, halves))
+        }
+
+        // Eight tokens, from the first 4 bytes of their windows, the low halves of their places and times, and the
+        // high halves that they share. A token is its window, its place and its time: `repr(C)` integers, unpadded.
+        fn tokens(self, windows: __m256i, places: __m256i, times: __m256i, highs: __m256i) -> [MaybeUninit<Token>; 8] {
+            let early = opaque(_mm256_permute2x128_si256::<0x20>(windows, places));
+            let late = opaque(_mm256_permute2x128_si256::<0x31>(windows, places));
+            let early_times = opaque(_mm256_permute2x128_si256::<0x20>(times, opaque(times)));
+            let pairs = [
+                opaque(_mm256_unpacklo_epi32(early, early_times)),
+                opaque(_mm256_unpackhi_epi32(early, early_times)),
+                opaque(_mm256_unpacklo_epi32(late, times)),
+                opaque(_mm256_unpackhi_epi32(late, times)),
+            ];
+            let mut tokens = [highs; 8];
+            unrolled!(for pair in 0..4 {
+                tokens[2 * pair] = _mm256_unpacklo_epi32(pairs[pair], highs);
+                tokens[2 * pair + 1] = _mm256_unpackhi_epi32(pairs[pair], highs);
+            });
+            transmute::<[__m256i; 8], [MaybeUninit<Token>; 8]>(tokens)
+        }
+
+        fn add(self, a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi32(a, b) }
+        fn first_lane(self, vector: __m256i) -> u32 { _mm256_cvtsi256_si32(vector) as u32 }
+        fn unpack(self, vectors: [__m256i; 4]) -> [u32; 32] { transmute::<[__m256i; 4], [u32; 32]>(vectors) }
+        fn pack(self, lanes: [u32; 32]) -> [__m256i; 4] { transmute::<[u32; 32], [__m256i; 4]>(lanes) }
+    }
+}
+
+/// Hides where a vector came from, at no cost. The compiler would merge shuffles into ones that are slower on AMD CPUs.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut vector: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { std::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags)) };
+    vector
+}
+
+/// Appends the batch's tokens, or the wanted ones, with their times.
+#[inline(always)]
+pub(super) fn stamp<T: Tables>(simd: Avx2, batch: Batch, out: &mut Stamping) {
+    let done = match (out.wanted.map(KeySet::new), batch.is_dense()) {
+        (None, true) => stamp_groups::<T, true>(simd, batch, None, out),
+        (None, false) => stamp_groups::<T, false>(simd, batch, None, out),
+        (Some(wanted), true) => stamp_groups::<T, true>(simd, batch, Some(&wanted), out),
+        (Some(wanted), false) => stamp_groups::<T, false>(simd, batch, Some(&wanted), out),
+    };
+    portable::stamp::<T>(batch.part(done, batch.len() - done), out);
+}
+
+/// As [`stamp`], for whole groups until the high half of a place or a time may change. Returns how many tokens it did.
+#[inline(always)]
+fn stamp_groups<T: Tables, const DENSE: bool>(
+    simd: Avx2,
+    batch: Batch,
+    wanted: Option<&KeySet>,
+    out: &mut Stamping,
+) -> usize {
+    let (place, clock) = (batch.place().0, *out.clock);
+    if (place as u32).checked_add(u16::MAX.into()).is_none() {
+        return 0;
+    }
+    let (place_high, clock_high) = ((place >> 32) as u32, (clock >> 32) as u32);
+    let highs = simd.dwords([0, 0, 0, 0, place_high, clock_high, place_high, clock_high]);
+    let (first_place, mut now) = (simd.dwords([place as u32; 8]), simd.dwords([clock as u32; 8]));
+    let time = |low: u32| u64::from(clock_high) << 32 | u64::from(low);
+
+    let mut done = 0;
+    out.tokens.reserve(if wanted.is_none() { batch.len() } else { 0 });
+    // Hidden from the compiler, which would take single starts out of a vector instead of loading them.
+    for starts in black_box(batch.starts()).as_chunks::<32>().0 {
+        let (batch, anchors_before) = (batch.part(done, 32), out.anchors.len());
+        let mut group = Group::read::<T, DENSE>(simd, batch, starts, wanted);
+        let narrow = group.irregular == 0 || complete::<T>(simd, batch, &mut group, wanted.is_some(), out);
+
+        let (mut times, mut after) = (group.deltas, now);
+        unrolled!(for eight in 0..4 {
+            (times[eight], after) = simd.running_sums(group.deltas[eight], after);
+        });
+        if !narrow || simd.first_lane(after) < simd.first_lane(now) {
+            out.anchors.truncate(anchors_before);
+            break;
+        }
+        (now, done) = (after, done + 32);
+
+        if wanted.is_some() {
+            if group.picked != 0 {
+                let times = simd.unpack(times);
+                let kept = set_bits(group.picked);
+                out.tokens.extend(kept.map(|index| portable::token::<T>(batch.get(index), time(times[index]))));
+            }
+            continue;
+        }
+        let first = out.tokens.len();
+        let slots = out.tokens.spare_capacity_mut()[..32].as_chunks_mut().0;
+        unrolled!(for eight in 0..4 {
+            let places = simd.add(first_place, simd.widen(&starts.as_chunks().0[eight]));
+            slots[eight] = simd.tokens(group.windows[eight], places, times[eight], highs);
+        });
+        // SAFETY: that many spare slots were just written.
+        unsafe { out.tokens.set_len(first + 32) };
+        let tokens = &mut out.tokens[first..][..32];
+        let copy_whole =
+            |index: usize| tokens[index].capture.window = portable::token::<T>(batch.get(index), 0).capture.window;
+        if DENSE { set_bits(group.picked).for_each(copy_whole) } else { (0..32).for_each(copy_whole) }
+    }
+    *out.clock = time(simd.first_lane(now));
+    done
+}
+
+/// Reads a group's irregular tokens in integer code. Returns whether every delta is under [`NARROW`].
+#[inline(always)]
+fn complete<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, filtered: bool, out: &mut Stamping) -> bool {
+    let (mut deltas, mut widest) = (simd.unpack(group.deltas), 0);
+    for index in set_bits(group.irregular) {
+        let reading = Reading::of::<T>(batch.get(index));
+        (deltas[index], widest) = (reading.delta as u32, widest | reading.delta);
+        let mut position = index;
+        if let Some(wanted) = out.wanted.filter(|_| filtered) {
+            group.picked = group.picked & !(1 << index) | u32::from(reading.is_kept(wanted)) << index;
+            position = (group.picked & !(u32::MAX << index)).count_ones() as usize;
+        }
+        if reading.anchors {
+            out.anchors.push(reading.anchored::<T>(out.tokens.len() + position));
+        }
+    }
+    group.deltas = simd.pack(deltas);
+    widest < NARROW
+}
+
+/// The indices of the set bits, lowest first.
+#[inline(always)]
+fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    // Counted, so that a vector that it extends makes room only once.
+    (0..bits.count_ones()).map(move |_| {
+        let index = bits.trailing_zeros() as usize % 32;
+        bits &= bits - 1;
+        index
+    })
+}
