@@ -13,6 +13,9 @@ use crate::kernel::portable::{self, Reading};
 use crate::kernel::rules::NARROW;
 use crate::layout::Tables;
 
+/// With more irregular tokens than this in a group of 32, integer code alone is quicker.
+const MOST_IRREGULAR: u32 = 24;
+
 impl Avx2 {
     intrinsics! {
         // The sum of each delta, all before it, and `before`; and the last of those in every lane.
@@ -73,7 +76,9 @@ pub(super) fn stamp<T: Tables>(simd: Avx2, batch: Batch, out: &mut Stamping) {
     portable::stamp::<T>(batch.part(done, batch.len() - done), out);
 }
 
-/// As [`stamp`], for whole groups until the high half of a place or a time may change. Returns how many tokens it did.
+/// As [`stamp`], for whole groups, and returns how many tokens it did.
+///
+/// It works on the low halves of places and times, so it stops where a high half may change.
 #[inline(always)]
 fn stamp_groups<T: Tables, const DENSE: bool>(
     simd: Avx2,
@@ -96,6 +101,9 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
     for starts in black_box(batch.starts()).as_chunks::<32>().0 {
         let (batch, anchors_before) = (batch.part(done, 32), out.anchors.len());
         let mut group = Group::read::<T, DENSE>(simd, batch, starts, wanted);
+        if group.irregular.count_ones() > MOST_IRREGULAR {
+            break;
+        }
         let narrow = group.irregular == 0 || complete::<T>(simd, batch, &mut group, wanted.is_some(), out);
 
         let (mut times, mut after) = (group.deltas, now);
