@@ -99,6 +99,12 @@ impl Framer {
         End { bytes: place.bit_offset() / 8 + len as u64, cut_off }
     }
 
+    /// Goes to where `other` stands. What this one has learnt of the input's convergence stays.
+    #[cfg(feature = "threads")]
+    pub(crate) fn go_to(&mut self, other: &Self) {
+        *self = Self { to_walk: self.to_walk, back_off: self.back_off, ..other.clone() };
+    }
+
     /// Moves over `chunk` as `feed` does, but delivers nothing, and mostly reads only its end.
     #[cfg(feature = "threads")]
     pub(crate) fn skip(&mut self, chunk: &[u8]) {
@@ -109,6 +115,7 @@ impl Framer {
             let ending = &chunk[from - self.held_len..];
             if let Some(cursor) = crate::kernel::agree(self.arch.layout(), ending) {
                 (self.place, self.held_len, self.cursor) = (self.place.plus(2 * from), 0, cursor);
+                (self.to_walk, self.back_off) = (0, BACK_OFF[0]);
                 rest = &ending[self.advance(cursor.at / 2)..];
             }
         }

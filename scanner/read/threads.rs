@@ -76,7 +76,7 @@ fn work<P: Parted, S: Default, E: From<io::Error>>(
         let ticket = stages.tickets.fetch_add(1, Ordering::Relaxed);
         let read = stages.reading.take(ticket, |(stream, framer)| {
             let read = read_some(stream.as_mut()?, buffer);
-            reader.framer().clone_from(framer);
+            reader.framer().go_to(framer);
             match read {
                 Ok(part) if !part.is_empty() => framer.skip(part),
                 _ => *stream = None,

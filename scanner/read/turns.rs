@@ -12,8 +12,8 @@ const CANCELLED: u64 = u64::MAX;
 pub(super) struct Turns<T> {
     next: AtomicU64,
     state: Mutex<T>,
-    /// Sleepers wait on a lock of their own, so that cancelling never waits for a turn to end.
-    sleep: (Mutex<()>, Condvar),
+    /// How many sleep. They have a lock of their own, so that cancelling never waits for a turn to end.
+    sleep: (Mutex<usize>, Condvar),
 }
 
 impl<T> Turns<T> {
@@ -29,7 +29,9 @@ impl<T> Turns<T> {
             std::thread::yield_now();
         }
         if early() {
-            drop(self.sleep.1.wait_while(self.sleep.0.lock().ok()?, |()| early()));
+            let mut sleepers = self.sleep.0.lock().ok()?;
+            *sleepers += 1;
+            *self.sleep.1.wait_while(sleepers, |_| early()).ok()? -= 1;
         }
         if self.next.load(Ordering::Acquire) == CANCELLED {
             return None;
@@ -49,8 +51,9 @@ impl<T> Turns<T> {
 
     fn pass_to(&self, ticket: u64) {
         self.next.fetch_max(ticket, Ordering::AcqRel);
-        // A sleeper holds this lock from its last look at `next` until it sleeps.
-        drop(self.sleep.0.lock());
-        self.sleep.1.notify_all();
+        // A sleeper holds this lock from its last look at `next` until it sleeps. Waking nobody costs a system call.
+        if !self.sleep.0.lock().is_ok_and(|sleepers| *sleepers == 0) {
+            self.sleep.1.notify_all();
+        }
     }
 }
