@@ -38,6 +38,11 @@ impl Field {
         by_key.iter().any(Option::is_some).then_some(Self { arch, by_key })
     }
 
+    /// Where the field lies in the tokens that start with `key`.
+    pub(crate) fn bits(&self, key: u8) -> Option<Bits> {
+        self.by_key[usize::from(key)]
+    }
+
     /// The field's value, or `None` if this token has no such field or is of another generation.
     #[inline]
     pub fn get(&self, token: &impl Record) -> Option<u64> {

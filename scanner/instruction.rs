@@ -171,10 +171,16 @@ impl Instructions {
         }
     }
 
+    /// Updates the list of recent waves, if there is one, and gives the slot that `token` names by it.
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, token: &Token) -> Option<u64> {
+        self.recent.as_mut()?.follow_bits(token.capture().unmasked())
+    }
+
     #[inline]
     fn read(&mut self, token: &Token, bits: u64, role: &Role) -> Option<(Narrow, Slots, InstructionClass)> {
         let mut slot_in = |wave: Narrow| {
-            let listed = self.recent.as_mut().and_then(|recent| recent.follow(token));
+            let listed = self.follow(token);
             if wave.mask == 0 { listed.map(|slot| slot as u8) } else { Some(wave.of(bits) as u8) }
         };
         Some(match *role {

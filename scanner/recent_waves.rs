@@ -1,7 +1,13 @@
 //! The wave of an instruction token that names none.
 
-use crate::layout::RecentWavesLayout;
-use crate::{Arch, Field, Record};
+use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
+
+use crate::layout::{Bits, RecentWavesLayout};
+use crate::{Arch, Record};
+
+/// An entry that no wave has reached yet.
+const EMPTY: u64 = u64::MAX;
 
 /// Follows the list of recently used waves, by which some generations' tokens name their wave.
 ///
@@ -22,25 +28,43 @@ use crate::{Arch, Field, Record};
 /// ```
 #[derive(Clone, Debug)]
 pub struct RecentWaves {
+    arch: Arch,
     rule: &'static RecentWavesLayout,
-    position: Field,
-    touch_wave: Field,
-    touch_field: Field,
+    by_key: Box<[Step; 256]>,
     /// The most recent first.
-    waves: Vec<Option<u64>>,
+    waves: Vec<u64>,
+}
+
+/// What the tokens of one key do to the list.
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    names: bool,
+    touches: bool,
+    /// Gives the position of the wave that it names, or decides whether it touches one.
+    selector: Bits,
+    wave: Bits,
 }
 
 impl RecentWaves {
     /// An empty list, or `None` if the tokens of `arch` all name their waves.
     pub fn new(arch: Arch) -> Option<Self> {
-        let rule = arch.layout().recent_waves.as_ref()?;
-        Some(Self {
-            rule,
-            position: arch.field(rule.field)?,
-            touch_wave: arch.field(rule.touch_wave)?,
-            touch_field: arch.field(rule.touch_field)?,
-            waves: vec![None; usize::from(*rule.positions.iter().max()?) + 1],
-        })
+        let (layout, rule) = (arch.layout(), arch.layout().recent_waves.as_ref()?);
+        let (position, wave, decider) =
+            (arch.field(rule.field)?, arch.field(rule.touch_wave)?, arch.field(rule.touch_field)?);
+        let step = |key: u8| {
+            let (kind, unused) = (layout.row_of(key).kind, Bits::new(0..1));
+            match (position.bits(key), wave.bits(key).zip(decider.bits(key))) {
+                (Some(selector), _) if kind == rule.kind => {
+                    Step { names: true, touches: false, selector, wave: unused }
+                }
+                (_, Some((wave, selector))) if kind == rule.touch_kind => {
+                    Step { names: false, touches: true, selector, wave }
+                }
+                _ => Step { names: false, touches: false, selector: unused, wave: unused },
+            }
+        };
+        let waves = vec![EMPTY; usize::from(*rule.positions.iter().max()?) + 1];
+        Some(Self { arch, rule, by_key: Box::new(std::array::from_fn(|key| step(key as u8))), waves })
     }
 
     /// Updates the list, and gives the wave slot of a token that names it by position.
@@ -48,21 +72,30 @@ impl RecentWaves {
     /// Other tokens give `None`, as does a position that no wave has reached yet.
     #[inline]
     pub fn follow(&mut self, token: &impl Record) -> Option<u64> {
-        let kind = token.kind().index();
-        if kind == usize::from(self.rule.kind) {
-            let position = self.rule.positions.get(usize::try_from(self.position.get(token)?).ok()?)?;
-            self.waves[..=usize::from(*position)].rotate_right(1);
-            return self.waves[0];
+        (token.arch() == self.arch).then(|| self.follow_bits(token.capture().unmasked()))?
+    }
+
+    /// As `follow`, for a token of this generation. Kinds come in no order, so no branch depends on them.
+    #[inline(always)]
+    pub(crate) fn follow_bits(&mut self, token: u128) -> Option<u64> {
+        let (step, rule, waves) = (self.by_key[usize::from(token as u8)], self.rule, &mut self.waves[..]);
+        let (selector, wave) = (step.selector.of(token), step.wave.of(token));
+        let names = step.names & (selector < rule.positions.len() as u64);
+        let chosen = |any, run: &RangeInclusive<u64>| any | (*run.start() <= selector) & (selector <= *run.end());
+        let touches = step.touches & rule.touch_values.iter().fold(false, chosen);
+
+        let mut touched = waves.len() - 1;
+        for (position, &listed) in waves.iter().enumerate() {
+            touched = select_unpredictable(listed == wave, position, touched);
         }
-        if kind == usize::from(self.rule.touch_kind) {
-            let (wave, value) = (self.touch_wave.get(token)?, self.touch_field.get(token)?);
-            if self.rule.touch_values.iter().any(|values| values.contains(&value)) {
-                let position = self.waves.iter().position(|&listed| listed == Some(wave));
-                let position = position.unwrap_or(self.waves.len() - 1);
-                self.waves[..=position].rotate_right(1);
-                self.waves[0] = Some(wave);
-            }
+        // A token that does neither moves the first wave to the front.
+        let named = rule.positions[select_unpredictable(names, selector as usize, 0)];
+        let position = select_unpredictable(touches, touched, usize::from(named) * usize::from(names));
+        let front = select_unpredictable(touches, wave, waves[position]);
+        let mut moved = front;
+        for (index, listed) in waves.iter_mut().enumerate() {
+            moved = std::mem::replace(listed, select_unpredictable(index <= position, moved, *listed));
         }
-        None
+        (names & (front != EMPTY)).then_some(front)
     }
 }

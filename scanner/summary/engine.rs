@@ -53,7 +53,7 @@ impl Engine {
         let map = |batch: &[Token], part: &mut Part| {
             part.pick(&tables, batch);
             if !in_order {
-                part.read(&tables, batch, &mut Instructions::new(arch));
+                part.read::<false>(&tables, batch, &mut Instructions::new(arch));
             }
         };
         let mut dispatches = header.into_iter().fold(Dispatches::new(arch), Dispatches::with_header);
@@ -61,7 +61,7 @@ impl Engine {
             (WaveTracker::new(arch), Kernels::new(arch), Vec::new(), 0);
         let sink = |batch: &[Token], part: &mut Part| {
             if in_order {
-                part.read(&tables, batch, &mut instructions);
+                part.read::<true>(&tables, batch, &mut instructions);
             }
             let notable = &part.notable;
             last_time = batch.last().map_or(last_time, Token::time);

@@ -70,12 +70,11 @@ impl Tables {
         let plays = |wanted: fn(&Role) -> bool| {
             std::array::from_fn(|key| index.rules(key as u8).iter().any(|rule| wanted(&rule.role)))
         };
-        let follows_waves = arch.layout().recent_waves.is_some();
         Self {
             index,
             target,
             telltales: std::array::from_fn(telltale),
-            plain: std::array::from_fn(|key| Plain::of(index.rules(key as u8)).filter(|_| !follows_waves)),
+            plain: std::array::from_fn(|key| Plain::of(index.rules(key as u8))),
             issues: plays(Role::is_instruction),
             interrupts: plays(|role| {
                 matches!(role, Role::WaveStart { .. } | Role::WaveEnd { .. } | Role::Signal(Signal::Loss))
@@ -181,8 +180,13 @@ impl Part {
         self.picked.truncate(count);
     }
 
-    /// The second pass. `instructions` reads those that are not plain.
-    pub(super) fn read(&mut self, tables: &Tables, tokens: &[Token], instructions: &mut Instructions) {
+    /// The second pass. `instructions` reads those that are not plain and, if `IN_ORDER`, follows the recent waves.
+    pub(super) fn read<const IN_ORDER: bool>(
+        &mut self,
+        tables: &Tables,
+        tokens: &[Token],
+        instructions: &mut Instructions,
+    ) {
         let Self { picked, health, notable, issue } = self;
         notable.clear();
         let mut times = Times { count: 0, latest: u64::MAX };
@@ -191,7 +195,14 @@ impl Part {
             let key = usize::from(bits as u8);
             if let Some(plain) = &tables.plain[key] {
                 let class = tables.classes[(plain.first_class + plain.op.of(bits)) as usize % (2 * OPS)];
-                times = issue.add(times, token.time(), slot_number(plain.simd.of(bits), plain.wave.of(bits)), class);
+                let simd = plain.simd.of(bits);
+                let mut slot = slot_number(simd, plain.wave.of(bits));
+                if IN_ORDER {
+                    let listed =
+                        instructions.follow(token).map_or(NO_SLOT, |wave| slot_number(simd, (wave as u8).into()));
+                    slot = select_unpredictable(plain.wave.mask == 0, listed, slot);
+                }
+                times = issue.add(times, token.time(), slot, class);
                 continue;
             }
             if tables.index.notable.passes(bits as u32) {
