@@ -205,14 +205,17 @@ impl Walk {
         }
         // The request's checks keep the stored rows below ROWS; saying so spares the loop a test.
         let row = self.row.map(|row| usize::from(row).min(ROWS - 1));
-        let mut batches = blocks.chunks_exact_mut(BATCH / SIMD);
-        for batch in &mut batches {
+        let mut rest = blocks;
+        // The last batch, whole or not, is left out, since nothing follows it.
+        while rest.len() > BATCH / SIMD {
+            let batch;
+            (batch, rest) = rest.split_at_mut(BATCH / SIMD);
             store::<V, N, SIMD, ROW, ROWS>(v, &counters, row, batch);
             for counter in &mut counters {
                 *counter = self.advance(v, *counter);
             }
         }
-        store::<V, N, SIMD, ROW, ROWS>(v, &counters, row, batches.into_remainder());
+        store::<V, N, SIMD, ROW, ROWS>(v, &counters, row, rest);
     }
 
     /// The counters of the first batch, from item `first` on.
