@@ -80,6 +80,13 @@ pub(super) fn token<T: Tables>(start: Start, time: u64) -> Token {
     Token { capture: start.capture(const { T::LAYOUT.wraps() }), time }
 }
 
+/// The window of that token's record.
+#[inline(always)]
+#[cfg(target_arch = "x86_64")]
+pub(super) fn window<T: Tables>(start: Start) -> [u8; 16] {
+    token::<T>(start, 0).capture.window
+}
+
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {

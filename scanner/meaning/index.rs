@@ -9,7 +9,7 @@ use crate::layout::Layout;
 use crate::{Arch, InstructionClass, Kind, Record};
 
 /// The generator admits no op wider than 10 bits.
-const OPS: usize = 1 << 10;
+pub(crate) const OPS: usize = 1 << 10;
 
 pub(crate) struct Index {
     pub(crate) meaning: &'static Meaning,

@@ -8,5 +8,5 @@ pub mod tables;
 
 pub(crate) use fact::{Fact, Stage};
 pub use fact::{Location, Pipe};
-pub(crate) use index::Index;
+pub(crate) use index::{Index, OPS};
 pub(crate) use tables::{Register, Role, Signal};

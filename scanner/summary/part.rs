@@ -7,14 +7,13 @@ use std::hint::select_unpredictable;
 
 use super::unit::Target;
 use crate::meaning::tables::{Narrow, Rule};
-use crate::meaning::{Fact, Index, Role, Signal};
+use crate::meaning::{Fact, Index, OPS, Role, Signal};
 use crate::record::sealed::Sealed;
 use crate::{Arch, Capture, Health, InstructionClass, Instructions, Token};
 
-/// The generator admits 3 bits for a SIMD, 7 for a slot and 10 for an op.
+/// The generator admits 3 bits for a SIMD, and 7 for a slot.
 const SLOT_BITS: u32 = 7;
 pub(super) const SLOTS: usize = 1 << (3 + SLOT_BITS);
-const OPS: usize = 1 << 10;
 /// Stands for the slot of what belongs to no traced wave.
 const NO_SLOT: usize = SLOTS;
 /// Counts as set in every token.

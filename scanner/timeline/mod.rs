@@ -174,8 +174,9 @@ impl Totals {
         match *step {
             Step::Started(stay) => {
                 self.occupancy.enter(stay.time);
-                *self.simd(stay) += 1;
-                self.most_per_simd = self.most_per_simd.max(*self.simd(stay));
+                let resident = self.simd(stay);
+                *resident += 1;
+                self.most_per_simd = (*resident).max(self.most_per_simd);
             }
             Step::Ended(stay) => {
                 let Some(start) = stay.wave.start() else { return self.unstarted_waves += 1 };

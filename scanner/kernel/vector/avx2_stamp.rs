@@ -104,7 +104,7 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
         if group.irregular.count_ones() > MOST_IRREGULAR {
             break;
         }
-        let narrow = group.irregular == 0 || complete::<T>(simd, batch, &mut group, wanted.is_some(), out);
+        let narrow = group.irregular == 0 || complete::<T>(simd, batch, &mut group, out);
 
         let (mut times, mut after) = (group.deltas, now);
         unrolled!(for eight in 0..4 {
@@ -133,8 +133,7 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
         // SAFETY: that many spare slots were just written.
         unsafe { out.tokens.set_len(first + 32) };
         let tokens = &mut out.tokens[first..][..32];
-        let copy_whole =
-            |index: usize| tokens[index].capture.window = portable::token::<T>(batch.get(index), 0).capture.window;
+        let copy_whole = |index: usize| tokens[index].capture.window = portable::window::<T>(batch.get(index));
         if DENSE { set_bits(group.picked).for_each(copy_whole) } else { (0..32).for_each(copy_whole) }
     }
     *out.clock = time(simd.first_lane(now));
@@ -143,13 +142,13 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
 
 /// Reads a group's irregular tokens in integer code. Returns whether every delta is under [`NARROW`].
 #[inline(always)]
-fn complete<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, filtered: bool, out: &mut Stamping) -> bool {
+fn complete<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, out: &mut Stamping) -> bool {
     let (mut deltas, mut widest) = (simd.unpack(group.deltas), 0);
     for index in set_bits(group.irregular) {
         let reading = Reading::of::<T>(batch.get(index));
         (deltas[index], widest) = (reading.delta as u32, widest | reading.delta);
         let mut position = index;
-        if let Some(wanted) = out.wanted.filter(|_| filtered) {
+        if let Some(wanted) = out.wanted {
             group.picked = group.picked & !(1 << index) | u32::from(reading.is_kept(wanted)) << index;
             position = (group.picked & !(u32::MAX << index)).count_ones() as usize;
         }

@@ -117,7 +117,7 @@ impl<'a> Times<'a> {
             // SAFETY: the loop wrote that many spare slots.
             unsafe { out.tokens.set_len(out.tokens.len() + 16 * count) };
             let (tokens, mut long) = (&mut out.tokens[first..], u64::from_le_bytes(long));
-            let window = |index| portable::token::<T>(batch.get(index), 0).capture.window;
+            let window = |index| portable::window::<T>(batch.get(index));
             if long.count_ones() > 16 {
                 // Copying them all is quicker than picking out so many.
                 let indices = 16 * first_group..batch.len();
