@@ -33,79 +33,27 @@
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;
 
-mod anchors;
-mod arch;
-mod capture_clock;
-mod census;
+mod analysis;
+mod bytes;
+mod code;
 pub mod container;
-mod cut;
-mod decoder;
-mod dispatch;
-mod encoder;
-mod event;
-mod field;
-mod framer;
-mod header;
-mod health;
-mod instruction;
+mod decode;
 mod kernel;
-mod kind;
-mod layout;
-mod meaning;
-mod occupancy;
-#[cfg(feature = "threads")]
-mod ordered;
-mod read;
-mod realtime;
-mod recent_waves;
-mod record;
-mod scanner;
-pub mod summary;
-mod synth;
-#[cfg(feature = "timeline")]
-pub mod timeline;
-mod verify;
-mod wave;
+mod report;
+mod run;
+mod tables;
+mod token;
+mod write;
 
-pub use arch::{Arch, UnknownArch};
-pub use capture_clock::{CaptureClock, CaptureNumbers};
-pub use census::Census;
-pub use cut::{Cut, CutError, Cutter};
-pub use decoder::Decoder;
-pub use dispatch::{Dispatch, Dispatches};
-pub use encoder::{EncodeError, Encoder};
-pub use event::{Event, EventKind, Events};
-pub use field::{Field, FieldValue, Fields};
-pub use framer::End;
-pub use header::{Header, HeaderError};
-pub use health::{Damage, Health, Position};
-pub use instruction::{Instruction, InstructionClass, Instructions};
+pub use analysis::*;
+pub use decode::*;
 pub use kernel::{Kernel, KernelError};
-pub use kind::Kind;
-pub use meaning::{Location, Pipe};
-pub use occupancy::Occupancy;
-#[cfg(feature = "threads")]
-pub use ordered::for_each_in_order;
-pub use realtime::{RealTime, Sample};
-pub use recent_waves::RecentWaves;
-pub use record::{Capture, Record, Token};
-pub use scanner::{Filled, Scanner};
-pub use synth::{Mix, Synth};
-pub use wave::{Wave, WaveChange, WaveTracker, Waves};
-
-/// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists
-/// their handles.
-#[macro_export]
-macro_rules! include_generations {
-    () => {
-        include!(concat!(env!("OUT_DIR"), "/sqtt-generations.rs"));
-    };
-}
-
-/// The generations in `specs/`, one module each.
-pub mod generations {
-    include_generations!();
-}
+pub use report::*;
+pub use run::*;
+pub use tables::{InstructionClass, Kind, Location, Pipe};
+pub use token::{Arch, Capture, Field, FieldValue, Fields, Header, HeaderError, Position, Record, Token};
+pub use token::{UnknownArch, generations};
+pub use write::*;
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
@@ -116,9 +64,9 @@ struct Manual;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__view as view;
-    pub use crate::arch::{Generation, layout_of};
-    pub use crate::field::{bits, bits_if_row, debug_view};
-    pub use crate::layout::*;
-    pub use crate::meaning::tables as meaning;
-    pub use crate::verify::require_version;
+    pub use crate::tables::layout::*;
+    pub use crate::tables::meaning;
+    pub use crate::tables::verify::require_version;
+    pub use crate::token::arch::{Generation, layout_of};
+    pub use crate::token::field::{bits, bits_if_row, debug_view};
 }

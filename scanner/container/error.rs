@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use crate::HeaderError;
+use crate::token::HeaderError;
 
 /// A file, or a part of it, could not be read. It prints as `FILE: at byte N: cause`.
 #[derive(Debug)]

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::KernelNames;
-use super::code_object::{CodeObject, Image};
 use super::file_name::without_last_word;
-use super::names::Lookup;
+use crate::code::KernelNames;
+use crate::code::Lookup;
+use crate::code::{CodeObject, Image};
 
 const ID_MARK: &str = "code_object_id_";
 

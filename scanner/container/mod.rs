@@ -21,16 +21,10 @@
 
 #[cfg(feature = "containers")]
 mod archive;
-#[cfg(feature = "containers")]
-mod code_object;
-#[cfg(feature = "containers")]
-mod demangle;
 mod error;
 mod file_name;
 #[cfg(feature = "containers")]
 mod folder;
-mod names;
-mod source;
 mod stream;
 
 use std::fs::File;
@@ -39,13 +33,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, iter};
 
+pub use crate::code::KernelNames;
 pub use error::{Error, ErrorKind};
-pub use names::KernelNames;
 pub use stream::{Reader, Run, Stream};
 
-use crate::{Arch, Header};
+use crate::bytes::{Source, Span};
+use crate::token::{Arch, Header};
 use file_name::FileName;
-use source::{Source, Span};
 use stream::Data;
 
 /// The bytes that tell a file's format and a stream's generation.

@@ -6,9 +6,9 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::KernelNames;
-use super::source::Span;
-use crate::{Arch, Header};
+use crate::bytes::Span;
+use crate::code::KernelNames;
+use crate::token::{Arch, Header};
 
 /// One shader engine's tokens, with their own clock. It prints as its path, or as `PATH#N` in a container.
 ///
@@ -172,7 +172,7 @@ impl Data {
             Self::Stored(span) => Ok(Box::new(span.after(skip).reader())),
             #[cfg(feature = "containers")]
             Self::Compressed { frames, len } => {
-                let mut bytes = super::archive::Decompressor::new(frames, *len);
+                let mut bytes = crate::bytes::Decompressor::new(frames, *len);
                 io::copy(&mut bytes.by_ref().take(skip), &mut io::sink())?;
                 Ok(Box::new(bytes))
             }

@@ -3,7 +3,7 @@
 use super::batch::WINDOW;
 use super::steps::{OPEN, step, units_in};
 use super::walk::{Cursor, key_at};
-use crate::layout::Layout;
+use crate::tables::layout::Layout;
 
 /// Follows every framing that `bytes` could be entered with, to the cursor at which they have all become one.
 ///

@@ -3,8 +3,8 @@
 use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 
-use crate::record::Place;
-use crate::{Capture, Token};
+use crate::token::record::Place;
+use crate::token::{Capture, Token};
 
 /// The bytes that a token can touch: 128 bits that start mid-byte.
 pub(crate) const WINDOW: usize = 17;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use super::batch::{Batch, Sink, Stamping};
 use super::portable;
 use super::walk::{Cursor, Span, walk};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// Every kernel's name, best first.
 const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];

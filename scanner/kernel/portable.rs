@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use super::batch::{Anchored, Batch, Stamping, Start};
 use super::list::{List, Room};
 use super::rules::{LONG, Rules, SHORT_BITS};
-use crate::Token;
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
+use crate::token::Token;
 
 /// What one token means to the clock.
 pub(super) struct Reading {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::layout::{Bits, Layout, Tables, Test};
+use crate::tables::layout::{Bits, Layout, Tables, Test};
 
 /// The constants of `delta = if bits & test_mask == test_value { (bits >> shift & mask) + bias } else { 0 }`.
 pub(super) struct Formula {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::layout::{CAPTURE, CONTINUES, LENGTH, Layout, Tables};
+use crate::tables::layout::{CAPTURE, CONTINUES, LENGTH, Layout, Tables};
 
 /// In a step: a continuation may follow this token.
 pub(super) const OPEN: u8 = 2;

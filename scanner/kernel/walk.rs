@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use super::batch::{Batch, Sink};
 use super::list::{List, Room};
 use super::steps::{MARK, OPEN, Steps, step, units_in};
-use crate::layout::{Layout, Tables};
-use crate::record::Place;
+use crate::tables::layout::{Layout, Tables};
+use crate::token::record::Place;
 
 /// Where the next token starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,7 @@
 
 use std::io::{self, Read};
 
-use crate::container::source::{Span, SpanReader};
+use crate::bytes::{Span, SpanReader};
 
 /// A hardware buffer is a multiple of this many bytes.
 const LINE: usize = 32;

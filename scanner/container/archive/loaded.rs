@@ -4,9 +4,9 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::{Fault, u32_at, u64_at};
-use crate::container::KernelNames;
-use crate::container::code_object::CodeObject;
-use crate::container::names::Lookup;
+use crate::code::CodeObject;
+use crate::code::KernelNames;
+use crate::code::Lookup;
 
 /// The most code objects in a file, and the most loader events.
 pub(super) const MAX_RECORDS: usize = 1 << 19;

@@ -7,7 +7,6 @@ mod rdf;
 mod rgp;
 mod rgp_code;
 mod tinygrad;
-mod zstd;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -15,12 +14,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use zstd::Decompressor;
-
-use super::source::Span;
 use super::stream::Data;
-use super::{Error, ErrorKind, Format, KernelNames, Opener, Run, Stream, Streams, head_of};
-use crate::{Arch, Header, HeaderError};
+use super::{Error, ErrorKind, Format, Opener, Run, Stream, Streams, head_of};
+use crate::bytes::Span;
+use crate::code::KernelNames;
+use crate::token::{Arch, Header, HeaderError};
 use joined::Parts;
 
 /// The most streams in one file.

@@ -5,8 +5,8 @@ use std::io::{BufReader, Read};
 
 use super::loaded::{Hash, LOAD_RECORD, Loaded, Loads, MAX_RECORDS};
 use super::{About, Entries, Entry, Fault, Gpu, MAX_ERRORS, u32_at, u64_at, until_zero};
-use crate::container::code_object::{CodeObject, Image};
-use crate::container::source::Span;
+use crate::bytes::Span;
+use crate::code::{CodeObject, Image};
 use crate::container::stream::Data;
 
 const FILE_HEADER: usize = 32;

@@ -2,7 +2,7 @@
 
 use super::rgp_code::Code;
 use super::{About, Entries, Entry, Fault, Gpu, u32_at, u64_at, until_zero};
-use crate::container::source::Span;
+use crate::bytes::Span;
 
 const FILE_HEADER: u64 = 56;
 const CHUNK_HEADER: u64 = 16;

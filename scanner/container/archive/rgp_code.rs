@@ -5,9 +5,9 @@ use std::io::BufReader;
 
 use super::loaded::{LOAD_RECORD, Loaded, Loads, MAX_RECORDS};
 use super::{Fault, u32_at};
-use crate::container::KernelNames;
-use crate::container::code_object::{CodeObject, Image};
-use crate::container::source::Span;
+use crate::bytes::Span;
+use crate::code::KernelNames;
+use crate::code::{CodeObject, Image};
 
 /// Where a chunk's records start, after its count of them.
 const RECORDS: u64 = 32;

@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::pickle::{Attribute, Dict, Object, Pickle};
 use super::{About, Entries, Entry, Fault, Gpu};
-use crate::container::KernelNames;
-use crate::container::demangle::{MAX_NAME, demangle};
-use crate::container::names::Lookup;
-use crate::container::source::Span;
+use crate::bytes::Span;
+use crate::code::KernelNames;
+use crate::code::Lookup;
+use crate::code::{MAX_NAME, demangle};
 
 const STREAM: &str = "ProfileSQTTEvent";
 const PROGRAM: &str = "ProfileProgramEvent";

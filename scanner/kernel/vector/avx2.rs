@@ -9,7 +9,7 @@ use super::{avx2_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
 use crate::kernel::walk::{Cursor, Span};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// Proof that the CPU has AVX2: only functions that enable it make one.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use super::lookup::Lookup;
 use super::simd::{Simd, intrinsics, unrolled};
 use crate::kernel::batch::Batch;
 use crate::kernel::rules::{Pattern, Rules, fits_head};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// In place of a key's field: the token is left to integer code. No real field is empty and yet shifted.
 const IRREGULAR: u8 = 0x0F;

@@ -7,11 +7,11 @@ use std::mem::{MaybeUninit, transmute};
 use super::Avx2;
 use super::avx2_deltas::{Group, KeySet};
 use super::simd::{intrinsics, unrolled};
-use crate::Token;
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::portable::{self, Reading};
 use crate::kernel::rules::NARROW;
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
+use crate::token::Token;
 
 /// With more irregular tokens than this in a group of 32, integer code alone is quicker.
 const MOST_IRREGULAR: u32 = 24;

@@ -10,7 +10,7 @@ use super::{Avx2, avx512_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
 use crate::kernel::walk::{Cursor, Span};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// Proof that the CPU has AVX-512: only functions that enable it make one.
 #[derive(Clone, Copy)]

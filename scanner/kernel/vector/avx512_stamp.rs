@@ -12,7 +12,7 @@ use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
 use crate::kernel::portable::{self, Reading};
 use crate::kernel::rules::{Formula, NARROW, Pattern, Rules, fits_head};
-use crate::layout::{Layout, Tables};
+use crate::tables::layout::{Layout, Tables};
 
 /// The bytes that 16 tokens are picked from.
 const SPAN: usize = 128;

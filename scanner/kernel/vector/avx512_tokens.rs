@@ -6,11 +6,11 @@ use std::mem::{MaybeUninit, transmute};
 
 use super::Avx512;
 use super::simd::{Simd, intrinsics};
-use crate::Token;
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::list::{List, Room};
 use crate::kernel::portable::{self, Reading};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
+use crate::token::Token;
 
 pub(super) const GROUPS: usize = Batch::CAPACITY / 16;
 

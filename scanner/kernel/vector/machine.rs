@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 use super::lookup::Lookup;
 use super::simd::{Simd, unrolled};
 use crate::kernel::steps::{MARK, OPEN, Steps, UNIT, UNITS};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// In a step of a short cut: this token is beyond it.
 const BEYOND: u8 = 1;

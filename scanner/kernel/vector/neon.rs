@@ -10,7 +10,7 @@ use crate::kernel::batch::Sink;
 use crate::kernel::choice::{Backend, Routines, Tile};
 use crate::kernel::portable;
 use crate::kernel::walk::{Cursor, Span};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// Proof that the CPU has NEON: only a function that enables it makes one.
 #[derive(Clone, Copy)]

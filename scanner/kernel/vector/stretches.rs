@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::marker::PhantomData;
 
 use super::simd::Simd;
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// The most blocks in a stretch.
 pub(super) const MOST_BLOCKS: usize = 56;

@@ -11,7 +11,7 @@ use crate::kernel::choice::Tile;
 use crate::kernel::list::{List, Room};
 use crate::kernel::steps::{OPEN, Steps, UNIT};
 use crate::kernel::walk::{Cursor, Span};
-use crate::layout::Tables;
+use crate::tables::layout::Tables;
 
 /// Frames a tile at the start of `span`, which has at least `Framing::SMALLEST_TILE` bytes.
 ///

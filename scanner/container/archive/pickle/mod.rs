@@ -6,7 +6,7 @@
 mod opcode;
 
 use super::Fault;
-use crate::container::source::Span;
+use crate::bytes::Span;
 use opcode::{Operation, Operations};
 
 const MAX_STACK: usize = 1 << 22;

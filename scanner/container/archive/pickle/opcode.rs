@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 
 use super::Fault;
-use crate::container::source::{Span, SpanReader};
+use crate::bytes::{Span, SpanReader};
 
 /// Text up to this long is read, in case it is a wanted name. Longer text is stepped over.
 const SHORT_TEXT: u64 = 32;

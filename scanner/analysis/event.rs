@@ -1,0 +1,220 @@
+//! Things that happen at one moment: flushes, loads, stalls, losses, context switches and values from shaders.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::dispatch::Loaded;
+use crate::analysis::dispatch::markers::{Load, Markers, Message};
+use crate::tables::meaning::{Role, Signal};
+use crate::tables::{Kind, Location, Pipe};
+use crate::token::{Arch, Fact, Index, Position, Record, Stage};
+
+/// What happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// An event went down a pipe: a flush, or a timestamp at its bottom.
+    #[non_exhaustive]
+    Pipeline {
+        /// The hardware's number for it.
+        id: u32,
+        /// Its name in the spec, such as `CS_PARTIAL_FLUSH`.
+        name: &'static str,
+    },
+    /// Software announced a code object.
+    #[non_exhaustive]
+    Load {
+        /// The id, as in [`Dispatch::code_object`](crate::Dispatch::code_object).
+        id: u64,
+        /// Where it was loaded.
+        address: u64,
+        /// Its size in bytes.
+        size: u64,
+    },
+    /// Software withdrew a code object.
+    #[non_exhaustive]
+    Unload {
+        /// The id that it was loaded with.
+        id: u64,
+    },
+    /// The hardware dropped tokens.
+    Loss,
+    /// Tracing began to hold up the GPU.
+    StallBegin,
+    /// It stopped doing so.
+    StallEnd,
+    /// Power throttling began to hold up the GPU.
+    ThrottleBegin,
+    /// It stopped doing so.
+    ThrottleEnd,
+    /// The hardware began to save a queue's context.
+    ContextSave,
+    /// One wave was saved or restored.
+    WaveSwitch,
+    /// A shader ran `s_ttracedata` or `s_ttracedata_imm`.
+    #[non_exhaustive]
+    ShaderData {
+        /// What it wrote.
+        value: u64,
+    },
+}
+
+impl EventKind {
+    /// A name in capitals, such as `CODE_OBJECT_LOAD`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Pipeline { name, .. } => name,
+            Self::Load { .. } => "CODE_OBJECT_LOAD",
+            Self::Unload { .. } => "CODE_OBJECT_UNLOAD",
+            Self::Loss => "LOSS",
+            Self::StallBegin => "STALL_BEGIN",
+            Self::StallEnd => "STALL_END",
+            Self::ThrottleBegin => "THROTTLE_BEGIN",
+            Self::ThrottleEnd => "THROTTLE_END",
+            Self::ContextSave => "CONTEXT_SAVE",
+            Self::WaveSwitch => "WAVE_SWITCH",
+            Self::ShaderData { .. } => "SHADER_DATA",
+        }
+    }
+}
+
+/// Something that happened at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Event {
+    position: Position,
+    kind: EventKind,
+    pipe: Option<Pipe>,
+    location: Option<Location>,
+}
+
+impl Event {
+    /// What happened.
+    pub fn kind(&self) -> EventKind {
+        self.kind
+    }
+
+    /// Where the token that told of it starts, in bits.
+    pub fn bit_offset(&self) -> u64 {
+        self.position.bit_offset()
+    }
+
+    /// That token's time, unless it came from a scan.
+    pub fn time(&self) -> Option<u64> {
+        self.position.time()
+    }
+
+    /// The pipe, for a pipeline event, a load, an unload or a wave's switch.
+    pub fn pipe(&self) -> Option<Pipe> {
+        self.pipe
+    }
+
+    /// The wave's location, for a wave's switch or shader data.
+    pub fn location(&self) -> Option<Location> {
+        self.location
+    }
+}
+
+/// Finds the events of one stream, each once. A scan's captures show only pipeline events, loads and unloads.
+#[derive(Clone)]
+pub struct Events {
+    index: &'static Index,
+    markers: Markers,
+    loaded: Loaded,
+    under_way: BTreeMap<(Pipe, u32), UnderWay>,
+}
+
+/// The pipeline events of one pipe and id that have been reported, by the last stage at which they showed.
+#[derive(Clone, Default)]
+struct UnderWay {
+    written: u64,
+    at_top: u64,
+}
+
+impl UnderWay {
+    /// Whether a sighting at `stage` is of a new event, and not of one that has moved on from an earlier stage.
+    fn is_new(&mut self, stage: Stage) -> bool {
+        let moves_on = |count: &mut u64| count.checked_sub(1).map(|rest| *count = rest).is_some();
+        match stage {
+            Stage::Written => {
+                self.written += 1;
+                true
+            }
+            Stage::TopOfPipe => {
+                self.at_top += 1;
+                !moves_on(&mut self.written)
+            }
+            Stage::BottomOfPipe => !(moves_on(&mut self.at_top) || moves_on(&mut self.written)),
+        }
+    }
+}
+
+impl Events {
+    /// The state at the start of a stream.
+    pub fn new(arch: Arch) -> Self {
+        Self {
+            index: arch.meaning(),
+            markers: Markers::default(),
+            loaded: Loaded::default(),
+            under_way: BTreeMap::new(),
+        }
+    }
+
+    /// The kinds of token that it reads.
+    pub fn kinds(arch: Arch) -> impl Iterator<Item = Kind> {
+        Index::kinds(arch, |role| match role {
+            Role::ComputeWrite(_) | Role::RegisterWrite(_) | Role::Event { .. } => true,
+            Role::WaveStart { .. } | Role::ShaderData { .. } => true,
+            Role::Signal(signal) => signalled(*signal).is_some(),
+            _ => false,
+        })
+    }
+
+    /// Takes in the stream's next records, and appends their events.
+    pub fn push<R: Record>(&mut self, records: &[R], events: &mut Vec<Event>) {
+        let index = self.index;
+        for record in index.sift(records) {
+            index.facts(record, |fact| {
+                let (kind, pipe, location) = match fact {
+                    Fact::Event { pipe, id, stage } => (self.pipeline(pipe, id, stage), Some(pipe), None),
+                    Fact::Marker { pipe, word } => (self.marker(pipe, word), Some(pipe), None),
+                    Fact::Switch { location, pipe } => (Some(EventKind::WaveSwitch), Some(pipe), Some(location)),
+                    Fact::ShaderData { location, data } => {
+                        (Some(EventKind::ShaderData { value: data }), None, Some(location))
+                    }
+                    Fact::Signal(signal) => (signalled(signal), None, None),
+                    _ => return,
+                };
+                if kind == Some(EventKind::Loss) {
+                    // The later stages of these may be what was lost.
+                    self.under_way.clear();
+                }
+                events.extend(kind.map(|kind| Event { position: Position::of(record), kind, pipe, location }));
+            });
+        }
+    }
+
+    fn pipeline(&mut self, pipe: Pipe, id: u32, stage: Stage) -> Option<EventKind> {
+        let &(_, name) = self.index.meaning.events.iter().find(|(known, _)| *known == id)?;
+        self.under_way.entry((pipe, id)).or_default().is_new(stage).then_some(EventKind::Pipeline { id, name })
+    }
+
+    fn marker(&mut self, pipe: Pipe, word: u32) -> Option<EventKind> {
+        match self.markers.read(pipe, word)? {
+            Message::Load(object @ Load { id, address, size }) => {
+                self.loaded.load(object).then_some(EventKind::Load { id, address, size })
+            }
+            Message::Unload { id } => self.loaded.unload(id).then_some(EventKind::Unload { id }),
+        }
+    }
+}
+
+fn signalled(signal: Signal) -> Option<EventKind> {
+    match signal {
+        Signal::Loss => Some(EventKind::Loss),
+        Signal::StallBegin => Some(EventKind::StallBegin),
+        Signal::StallEnd => Some(EventKind::StallEnd),
+        Signal::ThrottleBegin => Some(EventKind::ThrottleBegin),
+        Signal::ThrottleEnd => Some(EventKind::ThrottleEnd),
+        Signal::ContextSave => Some(EventKind::ContextSave),
+        Signal::Damage | Signal::Opening | Signal::Unknown => None,
+    }
+}

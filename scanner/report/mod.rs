@@ -1,0 +1,5 @@
+//! What a run shows. Each report consumes the readings of `run`, and has no pipeline of its own.
+
+pub mod summary;
+#[cfg(feature = "timeline")]
+pub mod timeline;

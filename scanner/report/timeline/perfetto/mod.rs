@@ -1,0 +1,261 @@
+//! The timeline as Perfetto's track events. Packets are written as they arise, and Perfetto sorts them by time.
+
+mod messages;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use super::kernels::{KernelId, Labels};
+use super::walk::{Launch, Stay, Step};
+use super::{Aligned, Timeline};
+use crate::analysis::{Event, EventKind};
+use crate::tables::Location;
+use messages::*;
+
+const BUFFER: usize = 1 << 16;
+/// Perfetto reads a timestamp as a signed number.
+const LAST_TIMESTAMP: u64 = i64::MAX as u64;
+
+/// Where an engine's own tracks stand among its units.
+const COUNTER_RANK: i32 = -3;
+const DISPATCH_RANK: i32 = -2;
+const EVENT_RANK: i32 = -1;
+
+pub(super) fn write(timeline: &Timeline, output: impl Write + Send) -> io::Result<()> {
+    let mut packets = Packets { output, buffer: Vec::new(), tracks: 0 };
+    let event_names = timeline.labels.iter().map(|(kernel, name)| EventName { iid: iid(kernel), name: name.into() });
+    let interned_data = Some(InternedData { event_names: event_names.collect() });
+    packets.add(TracePacket { interned_data, sequence_flags: SEQ_INCREMENTAL_STATE_CLEARED, ..Default::default() });
+
+    for (number, engines) in timeline.captures.iter().enumerate() {
+        let capture = Aligned::new(engines, |totals| totals.is_active);
+        let (scale, note) = if capture.clock.is_shared() { (1e3, "") } else { (1.0, "; 1 ns stands for 1 cycle") };
+        let group = packets.group(None, number as i32, format!("{} ({}{note})", capture.title(), capture.clock));
+        for (index, engine) in engines.iter().enumerate() {
+            let timestamp = |cycle| ((capture.time(index, cycle) * scale).round() as u64).min(LAST_TIMESTAMP);
+            let mut tracks = Tracks::new(&mut packets, &timeline.labels, group, index, engine.name(), timestamp);
+            engine.walk(|step| tracks.add(step))?;
+            tracks.write_count();
+        }
+    }
+    packets.write_out()?;
+    packets.output.flush()
+}
+
+/// Perfetto keeps 0 for no name.
+fn iid(kernel: KernelId) -> u64 {
+    kernel.0 as u64 + 1
+}
+
+struct Packets<W> {
+    output: W,
+    buffer: Vec<u8>,
+    tracks: u64,
+}
+
+impl<W: Write> Packets<W> {
+    fn add(&mut self, packet: TracePacket) {
+        let packet = TracePacket { trusted_packet_sequence_id: 1, ..packet };
+        prost::encoding::message::encode(TRACE_PACKET, &packet, &mut self.buffer);
+    }
+
+    fn describe(&mut self, parent_uuid: Option<u64>, rank: i32, name: String, kind: TrackDescriptor) -> u64 {
+        self.tracks += 1;
+        let track = TrackDescriptor { uuid: self.tracks, parent_uuid, sibling_order_rank: rank, name, ..kind };
+        self.add(TracePacket { track_descriptor: Some(track), ..Default::default() });
+        self.tracks
+    }
+
+    fn group(&mut self, parent: Option<u64>, rank: i32, name: String) -> u64 {
+        self.describe(parent, rank, name, TrackDescriptor { child_ordering: Some(EXPLICIT), ..Default::default() })
+    }
+
+    fn track(&mut self, parent: u64, rank: i32, name: impl Into<String>) -> u64 {
+        self.describe(Some(parent), rank, name.into(), TrackDescriptor::default())
+    }
+
+    fn event(&mut self, track_uuid: u64, timestamp: u64, r#type: u32, details: TrackEvent) {
+        let sequence_flags = if details.name_iid.is_some() { SEQ_NEEDS_INCREMENTAL_STATE } else { 0 };
+        let track_event = Some(TrackEvent { track_uuid, r#type, ..details });
+        self.add(TracePacket { timestamp: Some(timestamp), track_event, sequence_flags, ..Default::default() });
+    }
+
+    fn write_out(&mut self) -> io::Result<()> {
+        self.output.write_all(&self.buffer).map(|()| self.buffer.clear())
+    }
+}
+
+/// A track of slices, and the cycle at which its latest one ended.
+#[derive(Clone, Copy)]
+struct Lane {
+    uuid: u64,
+    free_from: u64,
+}
+
+/// One engine's tracks. Each is described when it is first needed.
+struct Tracks<'a, W, T> {
+    packets: &'a mut Packets<W>,
+    labels: &'a Labels,
+    timestamp: T,
+    engine: u64,
+    counter: u64,
+    events: Option<u64>,
+    dispatches: Vec<Lane>,
+    units: HashMap<(u8, u8), u64>,
+    slots: HashMap<Location, Lane>,
+    resident: i64,
+    /// When `resident` changed, if that is still to be written. More changes may come at the same time.
+    changed_at: Option<u64>,
+}
+
+impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
+    fn new(
+        packets: &'a mut Packets<W>,
+        labels: &'a Labels,
+        capture: u64,
+        rank: usize,
+        name: String,
+        timestamp: T,
+    ) -> Self {
+        let engine = packets.group(Some(capture), rank as i32, name);
+        let counter =
+            TrackDescriptor { counter: Some(CounterDescriptor { unit_name: "waves".into() }), ..Default::default() };
+        let counter = packets.describe(Some(engine), COUNTER_RANK, "occupancy".into(), counter);
+        let (dispatches, units, slots) = Default::default();
+        Self {
+            packets,
+            labels,
+            timestamp,
+            engine,
+            counter,
+            events: None,
+            dispatches,
+            units,
+            slots,
+            resident: 0,
+            changed_at: None,
+        }
+    }
+
+    fn add(&mut self, step: Step) -> io::Result<()> {
+        match step {
+            Step::Tokens(_) => {}
+            Step::Started(stay) => {
+                self.begin_wave(stay, stay.time);
+                self.count(stay.time, 1);
+            }
+            Step::Ended(stay) => self.end_wave(stay),
+            Step::Finished(launch) => self.dispatch(launch),
+            Step::Event(event, time) => self.instant(event, time),
+        }
+        if self.packets.buffer.len() < BUFFER { Ok(()) } else { self.packets.write_out() }
+    }
+
+    fn slot(&mut self, location: Location) -> &mut Lane {
+        self.slots.entry(location).or_insert_with(|| {
+            let (array, unit, simd, slot) = (location.array(), location.unit(), location.simd(), location.slot());
+            let rank = |major, minor| u16::from_be_bytes([major, minor]).into();
+            let describe =
+                || self.packets.group(Some(self.engine), rank(array, unit), format!("array {array}, unit {unit}"));
+            let group = *self.units.entry((array, unit)).or_insert_with(describe);
+            Lane {
+                uuid: self.packets.track(group, rank(simd, slot), format!("SIMD {simd}, slot {slot}")),
+                free_from: 0,
+            }
+        })
+    }
+
+    fn begin_wave(&mut self, stay: Stay, start: u64) {
+        let debug_annotations = match stay.wave.start() {
+            Some(_) => stay.wave.dispatch().map(|index| number("dispatch", index)).into_iter().collect(),
+            None => vec![text("start", "not in the trace")],
+        };
+        let (name_iid, categories) = (Some(iid(stay.kernel)), Some("wave".into()));
+        let details = TrackEvent { name_iid, categories, debug_annotations, ..Default::default() };
+        let track = self.slot(stay.wave.location()).uuid;
+        self.packets.event(track, (self.timestamp)(start), TYPE_SLICE_BEGIN, details);
+    }
+
+    fn end_wave(&mut self, stay: Stay) {
+        let slot = self.slot(stay.wave.location());
+        let (track, earliest_start) = (slot.uuid, std::mem::replace(&mut slot.free_from, stay.time));
+        match stay.wave.start() {
+            Some(_) => self.count(stay.time, -1),
+            None => self.begin_wave(stay, earliest_start),
+        }
+        let debug_annotations =
+            stay.wave.end().is_none().then(|| text("end", "not in the trace")).into_iter().collect();
+        let details = TrackEvent { debug_annotations, ..Default::default() };
+        self.packets.event(track, (self.timestamp)(stay.time), TYPE_SLICE_END, details);
+    }
+
+    fn count(&mut self, time: u64, change: i64) {
+        let timestamp = (self.timestamp)(time);
+        if self.changed_at != Some(timestamp) {
+            self.write_count();
+        }
+        (self.resident, self.changed_at) = (self.resident + change, Some(timestamp));
+    }
+
+    fn write_count(&mut self) {
+        if let Some(timestamp) = self.changed_at.take() {
+            let details = TrackEvent { counter_value: Some(self.resident), ..Default::default() };
+            self.packets.event(self.counter, timestamp, TYPE_COUNTER, details);
+        }
+    }
+
+    /// Dispatches that overlap go on tracks of their own.
+    fn dispatch(&mut self, launch: &Launch) {
+        let lane = self.dispatches.iter().position(|lane| lane.free_from <= launch.start).unwrap_or_else(|| {
+            self.dispatches
+                .push(Lane { uuid: self.packets.track(self.engine, DISPATCH_RANK, "dispatches"), free_from: 0 });
+            self.dispatches.len() - 1
+        });
+        self.dispatches[lane].free_from = launch.end;
+
+        let (dispatch, track) = (&launch.dispatch, self.dispatches[lane].uuid);
+        let [x, y, z] = dispatch.size();
+        let mut debug_annotations = vec![
+            number("dispatch", dispatch.index()),
+            number("waves", launch.waves),
+            text("entry", format!("{:#x}", dispatch.entry())),
+            text("workgroup", format!("{x}x{y}x{z}")),
+        ];
+        let resources = [("vgprs", dispatch.vgprs()), ("sgprs", dispatch.sgprs()), ("lds_bytes", dispatch.lds_bytes())];
+        debug_annotations.extend(resources.into_iter().filter_map(|(name, value)| Some(number(name, value?.into()))));
+        let details = named("dispatch", self.labels.get(launch.kernel), debug_annotations);
+        self.packets.event(track, (self.timestamp)(launch.start), TYPE_SLICE_BEGIN, details);
+        self.packets.event(track, (self.timestamp)(launch.end), TYPE_SLICE_END, TrackEvent::default());
+    }
+
+    fn instant(&mut self, event: &Event, time: u64) {
+        let track = *self.events.get_or_insert_with(|| self.packets.track(self.engine, EVENT_RANK, "events"));
+        let mut annotations = match event.kind() {
+            EventKind::Load { id, .. } | EventKind::Unload { id } => vec![number("code_object", id)],
+            EventKind::ShaderData { value } => vec![number("value", value)],
+            _ => Vec::new(),
+        };
+        if let Some(at) = event.location() {
+            let parts = [("array", at.array()), ("unit", at.unit()), ("simd", at.simd()), ("slot", at.slot())];
+            annotations.extend(parts.map(|(name, value)| number(name, value.into())));
+        }
+        self.packets.event(
+            track,
+            (self.timestamp)(time),
+            TYPE_INSTANT,
+            named("event", event.kind().name(), annotations),
+        );
+    }
+}
+
+fn named(category: &str, name: &str, debug_annotations: Vec<DebugAnnotation>) -> TrackEvent {
+    TrackEvent { categories: Some(category.into()), name: Some(name.into()), debug_annotations, ..Default::default() }
+}
+
+fn number(name: &str, value: u64) -> DebugAnnotation {
+    DebugAnnotation { name: name.into(), uint_value: Some(value), string_value: None }
+}
+
+fn text(name: &str, value: impl Into<String>) -> DebugAnnotation {
+    DebugAnnotation { name: name.into(), uint_value: None, string_value: Some(value.into()) }
+}

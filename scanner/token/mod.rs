@@ -1,0 +1,36 @@
+//! Generations and their tokens: records, fields, headers, and the facts that a token states.
+//!
+//! A spec gives tokens [roles](crate::tables::meaning::Role). An analysis asks the generation's [`Index`] for the
+//! [facts](Fact) that a token states, and never looks at a token's name or number.
+
+pub(crate) mod arch;
+mod fact;
+pub(crate) mod field;
+mod header;
+mod index;
+mod position;
+pub(crate) mod record;
+mod sieve;
+
+pub use arch::{Arch, UnknownArch};
+pub(crate) use fact::{Fact, Stage};
+pub use field::{Field, FieldValue, Fields};
+pub use header::{Header, HeaderError};
+pub(crate) use index::{Index, OPS};
+pub use position::Position;
+pub(crate) use record::sealed::Sealed;
+pub use record::{Capture, Record, Token};
+
+/// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists
+/// their handles.
+#[macro_export]
+macro_rules! include_generations {
+    () => {
+        include!(concat!(env!("OUT_DIR"), "/sqtt-generations.rs"));
+    };
+}
+
+/// The generations in `specs/`, one module each.
+pub mod generations {
+    include_generations!();
+}
