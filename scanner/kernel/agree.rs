@@ -5,12 +5,14 @@ use super::steps::{OPEN, step, units_in};
 use super::walk::{Cursor, key_at};
 use crate::tables::layout::Layout;
 
-/// Follows every framing that `bytes` could be entered with, to the cursor at which they have all become one.
+/// Finds a token's start in `bytes` without knowing what came before them.
 ///
-/// `bytes` must start where a unit does. The cursor, if there is one, lies within them.
+/// The first token could start at any unit of the first 128 bits. This follows all those guesses at once, and returns
+/// the cursor at which they have merged into one, if they do within `bytes`. `bytes` must start where a unit does.
 pub(crate) fn agree(layout: &Layout, bytes: &[u8]) -> Option<Cursor> {
     let nibbles = layout.unit as usize / 4;
-    // Bit `i` says that a token may start `i` units from here: where no continuation can, and where one can.
+    // Bit `i` says that some guess has its next token `i` units from here. The second mask holds the guesses in which a
+    // continuation may stand there, and the first holds the others.
     let mut ahead: [u64; 2] = [(1 << (128 / layout.unit)) - 1; 2];
     for at in (0..2 * bytes.len().saturating_sub(WINDOW)).step_by(nibbles) {
         if ahead[0].count_ones() + ahead[1].count_ones() == 1 {
@@ -18,11 +20,11 @@ pub(crate) fn agree(layout: &Layout, bytes: &[u8]) -> Option<Cursor> {
             return Some(Cursor { at: at + units * nibbles, open: ahead[1] != 0 });
         }
         let key = key_at(bytes, at);
-        let here = ahead.map(|starts| starts & 1);
+        let starts_here = ahead.map(|starts| starts & 1);
         ahead = ahead.map(|starts| starts >> 1);
-        for (open, here) in [false, true].into_iter().zip(here) {
+        for (open, starts_here) in [false, true].into_iter().zip(starts_here) {
             let step = step(layout, key, false, open);
-            ahead[usize::from(step & OPEN != 0)] |= here << (units_in(step) - 1);
+            ahead[usize::from(step & OPEN != 0)] |= starts_here << (units_in(step) - 1);
         }
     }
     None

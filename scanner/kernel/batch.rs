@@ -24,11 +24,13 @@ impl<'a> Batch<'a> {
     /// The most starts that framing puts in a batch.
     pub(crate) const CAPACITY: usize = 2048;
 
-    /// `place` is that of the first byte.
+    /// `place` is where `bytes` starts in the stream. `starts` must be in rising order.
     #[inline(always)]
     pub(super) fn new(bytes: &'a [u8], starts: &'a [u16], place: Place) -> Self {
         let furthest = starts.iter().fold(0, |furthest, &start| furthest.max(start));
         assert!(usize::from(furthest) / 2 + WINDOW <= bytes.len());
+        debug_assert!(starts.len() <= Self::CAPACITY);
+        debug_assert!(starts.is_sorted());
         Self { bytes, starts, place }
     }
 
@@ -54,7 +56,7 @@ impl<'a> Batch<'a> {
         self.place
     }
 
-    /// `count` of its starts, from the `first`.
+    /// A batch of `count` of these tokens, beginning at index `first`.
     #[inline(always)]
     pub(super) fn part(self, first: usize, count: usize) -> Self {
         Self { starts: &self.starts[first..][..count], ..self }
@@ -63,10 +65,8 @@ impl<'a> Batch<'a> {
     /// Whether its tokens average under 3 bytes. Then they are mostly instructions, which have short time fields.
     #[inline(always)]
     pub(super) fn is_dense(&self) -> bool {
-        self.starts
-            .first()
-            .zip(self.starts.last())
-            .is_some_and(|(first, last)| usize::from(last - first) < 6 * self.len())
+        let (Some(first), Some(last)) = (self.starts.first(), self.starts.last()) else { return false };
+        usize::from(last - first) < 6 * self.len()
     }
 
     #[inline(always)]
@@ -77,10 +77,10 @@ impl<'a> Batch<'a> {
         Start { window, mid_byte: nibble as u32 % 2, place: self.place.plus(nibble) }
     }
 
-    /// Writes as many of its tokens as `slots` has room for.
+    /// Writes as many of the tokens as `slots` has room for. `wraps` is `Layout::wraps`.
     pub(crate) fn write_captures<S>(self, wraps: bool, slots: &mut [S], slot: impl Fn(Capture) -> S) {
         let slots = slots.iter_mut().zip(0..self.len());
-        // Two loops, since a window is copied in one move only where nothing can wrap.
+        // The test stays outside the loop, so that without wrapping a window is copied in one move.
         if wraps {
             slots.for_each(|(to, index)| *to = slot(self.get(index).capture(true)));
         } else {
@@ -88,11 +88,11 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Appends its tokens.
+    /// Appends all the tokens.
     pub(crate) fn append_captures(self, wraps: bool, captures: &mut Vec<Capture>) {
         captures.reserve(self.len());
         self.write_captures(wraps, captures.spare_capacity_mut(), MaybeUninit::new);
-        // SAFETY: that many spare slots were reserved, and so written.
+        // SAFETY: `reserve` made a spare slot for each token, and `write_captures` filled them all.
         unsafe { captures.set_len(captures.len() + self.len()) };
     }
 }
@@ -107,16 +107,18 @@ pub(super) struct Start<'a> {
 }
 
 impl<'a> Start<'a> {
-    /// The 16 bytes from the one that it starts in.
+    /// 16 bytes of the stream, beginning with the byte that the token starts in.
     #[inline(always)]
     pub(super) fn window(self) -> &'a [u8; 16] {
         self.window.first_chunk().expect("a window is longer")
     }
 
-    /// `wraps` is `Layout::wraps`.
+    /// The token's record. `wraps` is `Layout::wraps`: a token may then end in a 17th byte, whose low nibble takes the
+    /// place of the nibble before the token.
     #[inline(always)]
     pub(super) fn capture(self, wraps: bool) -> Capture {
-        let (window, place) = (*self.window(), self.place);
+        let window = *self.window();
+        let place = self.place;
         if !wraps {
             return Capture { window, place };
         }
@@ -124,12 +126,16 @@ impl<'a> Start<'a> {
         Capture { window: (u128::from_le_bytes(window) & !0x0F | u128::from(last_nibble)).to_le_bytes(), place }
     }
 
-    /// At least its first `reach` bits, of 64, in a generation with this unit.
+    /// The start of the token, in a generation whose unit has `unit` bits.
+    ///
+    /// One load gives 60 bits of a token that starts mid-byte. The other 4 are fetched only if `needed` is more.
     #[inline(always)]
-    pub(super) fn first_bits(self, unit: u32, reach: u8) -> u64 {
+    pub(super) fn first_bits(self, unit: u32, needed: u8) -> u64 {
         let word = |byte: usize| u64::from_le_bytes(*self.window[byte..].first_chunk().expect("a window is longer"));
         let skipped = if unit == 4 { 4 * self.mid_byte } else { 0 };
-        word(0) >> skipped | if unit == 4 && reach > 60 { word(1) << (8 - skipped) } else { 0 }
+        let low = word(0) >> skipped;
+        let high = if unit == 4 && needed > 60 { word(1) << (8 - skipped) } else { 0 };
+        low | high
     }
 }
 
@@ -137,9 +143,9 @@ impl<'a> Start<'a> {
 pub(crate) struct Stamping<'a> {
     /// The running sum of time deltas.
     pub(crate) clock: &'a mut u64,
-    /// All ones for each key to keep, if not all are. Resets and anchors are kept regardless.
+    /// A filter by key: 0xFF keeps a token and 0 drops it. Resets and anchors are always kept.
     pub(crate) wanted: Option<&'a [u8; 256]>,
-    /// The last batch kept few of its tokens.
+    /// The filter kept few tokens of the last batch, so a branch on it is likely to be predicted.
     pub(crate) kept_few: bool,
     pub(crate) tokens: &'a mut Vec<Token>,
     /// Gets each reset and anchor.
@@ -149,8 +155,10 @@ pub(crate) struct Stamping<'a> {
 /// A reset or an anchor among the stamped tokens.
 #[derive(Clone, Copy)]
 pub(crate) struct Anchored {
+    /// Its index in [`Stamping::tokens`].
     pub(crate) index: usize,
     /// What it added to the clock.
     pub(crate) delta: u64,
+    /// True for an anchor, and false for a reset.
     pub(crate) is_anchor: bool,
 }

@@ -1,4 +1,4 @@
-//! Which kernels this CPU can run, and each one's routines for a generation.
+//! Which backends this CPU can run, and each one's routines for a generation.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -10,7 +10,7 @@ use super::portable;
 use super::walk::{Cursor, Span, walk};
 use crate::tables::layout::Tables;
 
-/// Every kernel's name, best first.
+/// Every backend's name, best first.
 const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
 
 /// One instruction set, as compiled for this target.
@@ -28,8 +28,9 @@ pub(super) type FrameTile = unsafe fn(Span, Cursor, Sink) -> ControlFlow<usize, 
 pub(crate) struct Tile {
     /// The tokens that start before this byte were delivered, except one in its last nibble.
     pub(crate) end: usize,
+    /// Where the next token starts.
     pub(crate) cursor: Cursor,
-    /// The lanes found their framing. If not, the tile ended early.
+    /// Every lane found its framing. If not, the tile ends after the last lane that is known to be right.
     pub(crate) converged: bool,
 }
 
@@ -45,20 +46,24 @@ impl Framing {
     /// The fewest bytes that are worth a tile.
     const SMALLEST_TILE: usize = 128;
 
+    /// The furthest nibble at which a tile's first token may start: a lane's state counts to 31, and may lag by one.
+    const FURTHEST_ENTRY: usize = 30;
+
     /// Whether a tile can start with this cursor: it fits a lane's state, and lies whole units from the first byte.
     pub(crate) fn can_enter(&self, cursor: Cursor) -> bool {
-        cursor.at <= 30 && cursor.at & (self.unit_nibbles - 1) == 0
+        cursor.at <= Self::FURTHEST_ENTRY && cursor.at & (self.unit_nibbles - 1) == 0
     }
 
-    /// Frames a tile from a cursor that [can enter](Self::can_enter) one, unless the kernel is scalar or `span` short.
+    /// Frames a tile from a cursor that [can enter](Self::can_enter) one, unless the backend is scalar or `span` short.
     pub(crate) fn tile(&self, span: Span, cursor: Cursor, sink: Sink) -> Option<ControlFlow<usize, Tile>> {
         let frame = self.tile.filter(|_| span.bytes.len() >= Self::SMALLEST_TILE)?;
+        debug_assert!(self.can_enter(cursor));
         // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
         Some(unsafe { frame(span, cursor, sink) })
     }
 }
 
-/// One kernel, specialised to one generation.
+/// One backend, specialised to one generation.
 #[derive(Clone, Copy)]
 pub(crate) struct Routines {
     pub(crate) captures: Framing,
@@ -67,7 +72,7 @@ pub(crate) struct Routines {
 }
 
 impl Routines {
-    /// `tiles` find the captures, and all tokens.
+    /// `tiles[0]` frames the captures alone, and `tiles[1]` every token.
     pub(super) const fn new<T: Tables>(tiles: [Option<FrameTile>; 2], stamp: unsafe fn(Batch, &mut Stamping)) -> Self {
         let unit_nibbles = T::LAYOUT.unit as usize / 4;
         Self {
@@ -79,7 +84,7 @@ impl Routines {
 
     /// Appends a batch's tokens with their times.
     pub(crate) fn stamp(&self, batch: Batch, out: &mut Stamping) {
-        // SAFETY: as in `Framing::tile`.
+        // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
         unsafe { (self.stamp)(batch, out) }
     }
 }
@@ -120,7 +125,7 @@ backends!(super::vector::Neon, Scalar);
 #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
 backends!(Scalar);
 
-/// Every kernel of this target, specialised to one generation.
+/// Every backend of this target, specialised to one generation.
 pub(crate) struct EntryPoints([Routines; BACKENDS.len()]);
 
 impl EntryPoints {
@@ -129,32 +134,34 @@ impl EntryPoints {
     }
 }
 
-/// An implementation for one instruction set. A value exists only if this CPU can run it.
+/// A SIMD backend: the code that reads tokens with one instruction set. A value exists only if this CPU can run it.
 ///
-/// All kernels give the same results. Parse one from its name to force it:
+/// All backends give the same results. Parse one from its name to force it:
 ///
 /// ```
-/// let kernel: sqtt::Kernel = "scalar".parse()?;
-/// assert!(sqtt::Kernel::available().contains(&kernel));
+/// let backend: sqtt::Kernel = "scalar".parse()?;
+/// assert!(sqtt::Kernel::available().contains(&backend));
 /// # Ok::<(), sqtt::KernelError>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kernel(usize);
 
 impl Kernel {
-    /// The kernels that this CPU can run, best first. The last is `scalar`.
+    /// The backends that this CPU can run, best first. The last is `scalar`.
     pub fn available() -> &'static [Kernel] {
-        // An array, so that not even the first scanner allocates.
+        // All backends, with the detected ones first, and how many those are. It is an array so that scanning never
+        // allocates, not even the first time.
         static AVAILABLE: LazyLock<([Kernel; BACKENDS.len()], usize)> = LazyLock::new(|| {
             let mut kernels = std::array::from_fn(Kernel);
             let detected = |kernel: &Kernel| BACKENDS[kernel.0].1();
             kernels.sort_unstable_by_key(|kernel| (!detected(kernel), kernel.0));
             (kernels, kernels.partition_point(detected))
         });
-        &AVAILABLE.0[..AVAILABLE.1]
+        let (kernels, detected) = &*AVAILABLE;
+        &kernels[..*detected]
     }
 
-    /// The fastest kernel for this CPU.
+    /// The fastest backend for this CPU.
     pub fn best() -> Self {
         Self::available()[0]
     }
@@ -180,22 +187,22 @@ impl fmt::Display for Kernel {
 impl FromStr for Kernel {
     type Err = KernelError;
 
-    /// Finds a kernel by name, in any letter case. One that this CPU lacks is an error, never a substitute.
+    /// Finds a backend by name, in any letter case. One that this CPU lacks is an error, never a substitute.
     fn from_str(name: &str) -> Result<Self, KernelError> {
         let found = Self::available().iter().find(|kernel| kernel.name().eq_ignore_ascii_case(name));
         found.copied().ok_or_else(|| KernelError(name.to_owned()))
     }
 }
 
-/// The kernel that was parsed does not exist, or this CPU cannot run it.
+/// No SIMD backend has the name that was parsed, or this CPU cannot run it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelError(String);
 
 impl fmt::Display for KernelError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match NAMES.iter().find(|name| name.eq_ignore_ascii_case(&self.0)) {
-            Some(name) => write!(f, "this CPU cannot run the {name} kernel")?,
-            None => write!(f, "unknown kernel {:?}", self.0)?,
+            Some(name) => write!(f, "this CPU cannot run the {name} backend")?,
+            None => write!(f, "unknown SIMD backend {:?}", self.0)?,
         }
         let available: Vec<&str> = Kernel::available().iter().map(|kernel| kernel.name()).collect();
         write!(f, "; this CPU runs {}", available.join(", "))

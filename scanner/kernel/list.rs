@@ -6,9 +6,9 @@ use std::ops::{Deref, DerefMut};
 /// A list's storage. It starts uninitialised, since clearing it would cost as much as scanning a small input.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Room<T: Copy, const N: usize>(MaybeUninit<[T; N]>);
+pub(super) struct Storage<T: Copy, const N: usize>(MaybeUninit<[T; N]>);
 
-impl<T: Copy, const N: usize> Room<T, N> {
+impl<T: Copy, const N: usize> Storage<T, N> {
     #[inline(always)]
     pub(super) fn uninit() -> Self {
         Self(MaybeUninit::uninit())
@@ -20,28 +20,28 @@ impl<T: Copy, const N: usize> Room<T, N> {
     }
 }
 
-/// It borrows its storage, so that the compiler can keep its length in a register.
+/// A list of at most `N` items. It borrows its storage, so that the compiler can keep its length in a register.
 pub(super) struct List<'a, T: Copy, const N: usize> {
     len: usize,
-    room: &'a mut Room<T, N>,
+    storage: &'a mut Storage<T, N>,
 }
 
 impl<'a, T: Copy, const N: usize> List<'a, T, N> {
     #[inline(always)]
-    pub(super) fn new(room: &'a mut Room<T, N>) -> Self {
-        Self { len: 0, room }
+    pub(super) fn new(storage: &'a mut Storage<T, N>) -> Self {
+        Self { len: 0, storage }
     }
 
     /// Appends the first `count` of `items`. It writes them all, so there must be room for them all.
     #[inline(always)]
     pub(super) fn extend<const M: usize>(&mut self, items: [T; M], count: usize) {
         assert!(self.len <= const { N - M });
-        // SAFETY: by the assertion, `M` slots from `len` on lie within the room.
-        unsafe { self.room.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
+        // SAFETY: by the assertion, `M` slots from `len` on lie within the storage.
+        unsafe { self.storage.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
         self.len += count.min(M);
     }
 
-    /// As `extend`, with what `expand` makes of each of `sources`, and one check for them all.
+    /// Calls `extend` with what `expand` returns for each of `sources`, but checks for room only once.
     #[inline(always)]
     pub(super) fn extend_each<S: Copy, const K: usize, const M: usize>(
         &mut self,
@@ -51,8 +51,9 @@ impl<'a, T: Copy, const N: usize> List<'a, T, N> {
         assert!(self.len <= const { N - K * M });
         for &source in sources {
             let (items, count) = expand(source);
-            // SAFETY: each of the `K` rounds adds `M` at most, so by the assertion `M` more slots lie within the room.
-            unsafe { self.room.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
+            // SAFETY: each of the `K` rounds adds `M` at most, so by the assertion `M` more slots lie within the
+            // storage.
+            unsafe { self.storage.as_mut_ptr().add(self.len).cast::<[T; M]>().write(items) };
             self.len += count.min(M);
         }
     }
@@ -69,14 +70,14 @@ impl<T: Copy, const N: usize> Deref for List<'_, T, N> {
     #[inline(always)]
     fn deref(&self) -> &[T] {
         // SAFETY: only the `extend` methods raise `len`, and by no more slots than they have just written.
-        unsafe { std::slice::from_raw_parts(self.room.0.as_ptr().cast(), self.len) }
+        unsafe { std::slice::from_raw_parts(self.storage.0.as_ptr().cast(), self.len) }
     }
 }
 
 impl<T: Copy, const N: usize> DerefMut for List<'_, T, N> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`.
-        unsafe { std::slice::from_raw_parts_mut(self.room.as_mut_ptr(), self.len) }
+        // SAFETY: only the `extend` methods raise `len`, and by no more slots than they have just written.
+        unsafe { std::slice::from_raw_parts_mut(self.storage.as_mut_ptr(), self.len) }
     }
 }

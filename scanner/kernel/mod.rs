@@ -1,4 +1,4 @@
-//! The kernels. `README.md` in this folder explains how they work.
+//! The backends: framing and extraction for each instruction set. `README.md` in this folder explains how they work.
 
 #[cfg(feature = "threads")]
 mod agree;

@@ -3,54 +3,59 @@
 use std::mem::MaybeUninit;
 
 use super::batch::{Anchored, Batch, Stamping, Start};
-use super::list::{List, Room};
-use super::rules::{LONG, Rules, SHORT_BITS};
+use super::list::{List, Storage};
+use super::rules::{NOT_SHORT, Rules, SHORT_BITS};
 use crate::tables::layout::Tables;
 use crate::token::Token;
 
 /// What one token means to the clock.
-pub(super) struct Reading {
+pub(super) struct Timing {
     key: u8,
     pub(super) delta: u64,
-    /// It is a reset or an anchor.
-    pub(super) anchors: bool,
+    pub(super) is_reset_or_anchor: bool,
 }
 
-impl Reading {
-    /// Reads any token, with no branch unless its rule is beyond the formula.
+impl Timing {
+    /// Reads any token. There is no branch, unless the generation has a rule that the formula cannot express.
     #[inline(always)]
     pub(super) fn of<T: Tables>(start: Start) -> Self {
-        let (layout, formula) = (T::LAYOUT, Rules::<T>::FORMULA);
+        let layout = T::LAYOUT;
+        let formula = Rules::<T>::FORMULA;
         if !formula.exact {
             let capture = start.capture(layout.wraps());
-            let (key, bits) = (capture.key(), capture.unmasked());
-            let anchors = layout.is_anchor(key) || layout.is_reset(key, bits);
-            return Self { key, delta: layout.delta_of(key, bits), anchors };
+            let key = capture.key();
+            let bits = capture.unmasked();
+            let is_reset_or_anchor = layout.is_anchor(key) || layout.is_reset(key, bits);
+            return Self { key, delta: layout.delta_of(key, bits), is_reset_or_anchor };
         }
-        let bits = start.first_bits(layout.unit, formula.reach);
+        let bits = start.first_bits(layout.unit, formula.bits_read);
         let key = usize::from(bits as u8);
         let mut delta = bits >> formula.shift[key] & formula.mask[key];
-        if formula.biases {
+        if formula.has_biases {
             delta = delta.wrapping_add(formula.bias[key]);
         }
-        if formula.tests {
+        if formula.has_tests {
             delta = std::hint::select_unpredictable(formula.test[key].matches(bits), delta, 0);
         }
-        let anchors = layout.anchoring.is_some() && formula.anchoring[key].matches(bits);
-        Self { key: bits as u8, delta: delta.wrapping_mul(layout.time_scale), anchors }
+        let is_reset_or_anchor = layout.anchoring.is_some() && formula.anchoring[key].matches(bits);
+        Self { key: bits as u8, delta: delta.wrapping_mul(layout.time_scale), is_reset_or_anchor }
     }
 
-    /// If `SHORT`, reads by one lookup, and branches for a token that needs more. So those should be few.
+    /// As [`of`](Self::of), but if `SHORT` it first tries the table of short deltas. A token that is not in that table
+    /// costs a mispredicted branch, so `SHORT` suits only batches in which those are few.
     #[inline(always)]
-    fn by<T: Tables, const SHORT: bool>(start: Start) -> Self {
+    fn of_likely_short<T: Tables, const SHORT: bool>(start: Start) -> Self {
         if SHORT {
-            let (bits, any_reset) = (start.first_bits(T::LAYOUT.unit, 0), Rules::<T>::FORMULA.any_reset);
+            let bits = start.first_bits(T::LAYOUT.unit, 0);
+            let any_reset = Rules::<T>::FORMULA.any_reset;
             let delta = Rules::<T>::SHORT[bits as usize % (1 << SHORT_BITS)];
-            if delta != LONG && any_reset.mask >> 60 == 0 && !any_reset.matches(bits) {
+            // Only 60 bits were loaded, which cannot rule out a reset whose test reads further.
+            let sees_resets = any_reset.mask >> 60 == 0;
+            if delta != NOT_SHORT && sees_resets && !any_reset.matches(bits) {
                 return Self {
                     key: bits as u8,
                     delta: T::LAYOUT.time_scale.wrapping_mul(delta.into()),
-                    anchors: false,
+                    is_reset_or_anchor: false,
                 };
             }
             unlikely();
@@ -58,15 +63,16 @@ impl Reading {
         Self::of::<T>(start)
     }
 
-    /// This reset or anchor, at `index` among the tokens.
+    /// Describes this reset or anchor, which has `index` among the output tokens.
     #[inline(always)]
     pub(super) fn anchored<T: Tables>(&self, index: usize) -> Anchored {
+        debug_assert!(self.is_reset_or_anchor);
         Anchored { index, delta: self.delta, is_anchor: T::LAYOUT.is_anchor(self.key) }
     }
 
     #[inline(always)]
     pub(super) fn is_kept(&self, wanted: &[u8; 256]) -> bool {
-        (wanted[usize::from(self.key)] != 0) | self.anchors
+        (wanted[usize::from(self.key)] != 0) | self.is_reset_or_anchor
     }
 }
 
@@ -80,7 +86,7 @@ pub(super) fn token<T: Tables>(start: Start, time: u64) -> Token {
     Token { capture: start.capture(const { T::LAYOUT.wraps() }), time }
 }
 
-/// The window of that token's record.
+/// The 16 bytes of the stream that the token's record holds.
 #[inline(always)]
 #[cfg(target_arch = "x86_64")]
 pub(super) fn window<T: Tables>(start: Start) -> [u8; 16] {
@@ -100,7 +106,8 @@ pub(super) fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
 
 #[inline(always)]
 fn append_all<T: Tables, const SHORT: bool>(batch: Batch, out: &mut Stamping) {
-    let (first, mut clock) = (out.tokens.len(), *out.clock);
+    let first = out.tokens.len();
+    let mut clock = *out.clock;
     out.tokens.reserve(batch.len());
     // Four at a time, since the compiler would not unroll this by itself.
     let (fours, rest) = out.tokens.spare_capacity_mut()[..batch.len()].as_chunks_mut::<4>();
@@ -109,12 +116,12 @@ fn append_all<T: Tables, const SHORT: bool>(batch: Batch, out: &mut Stamping) {
         write::<T, SHORT>(batch.part(index, 4), slots, &mut clock, first + index, out.anchors);
     }
     write::<T, SHORT>(batch.part(done, rest.len()), rest, &mut clock, first + done, out.anchors);
-    // SAFETY: the fours and the rest are that many spare slots, and each was written.
+    // SAFETY: `fours` and `rest` together are the first `batch.len()` spare slots, and `write` filled each of them.
     unsafe { out.tokens.set_len(first + batch.len()) };
     *out.clock = clock;
 }
 
-/// Writes every slot, the first of which has index `first` in the output.
+/// Fills `slots` with the batch's tokens. `first` is the index of `slots[0]` in the output.
 #[inline(always)]
 fn write<T: Tables, const SHORT: bool>(
     batch: Batch,
@@ -125,30 +132,33 @@ fn write<T: Tables, const SHORT: bool>(
 ) {
     for (index, slot) in slots.iter_mut().enumerate() {
         let start = batch.get(index);
-        let reading = Reading::by::<T, SHORT>(start);
-        *clock = clock.wrapping_add(reading.delta);
+        let timing = Timing::of_likely_short::<T, SHORT>(start);
+        *clock = clock.wrapping_add(timing.delta);
         slot.write(token::<T>(start, *clock));
-        if reading.anchors {
-            anchors.push(reading.anchored::<T>(first + index));
+        if timing.is_reset_or_anchor {
+            anchors.push(timing.anchored::<T>(first + index));
         }
     }
 }
 
 #[inline(always)]
 fn append_wanted<T: Tables, const SHORT: bool>(batch: Batch, wanted: &[u8; 256], out: &mut Stamping) {
-    let mut room = Room::<(u64, usize), { Batch::CAPACITY }>::uninit();
-    let (mut kept, mut clock, kept_few) = (List::new(&mut room), *out.clock, out.kept_few);
+    let mut storage = Storage::<(u64, usize), { Batch::CAPACITY }>::uninit();
+    // The time of each token to keep, and its index in the batch.
+    let mut kept = List::new(&mut storage);
+    let mut clock = *out.clock;
+    let kept_few = out.kept_few;
     for index in 0..batch.len() {
-        let reading = Reading::by::<T, SHORT>(batch.get(index));
-        clock = clock.wrapping_add(reading.delta);
-        // A branch that is seldom taken costs less than writing every token down.
-        if kept_few && !reading.is_kept(wanted) {
+        let timing = Timing::of_likely_short::<T, SHORT>(batch.get(index));
+        clock = clock.wrapping_add(timing.delta);
+        // When few are kept, this branch is predicted, and costs less than the unconditional store below.
+        if kept_few && !timing.is_kept(wanted) {
             continue;
         }
-        if reading.anchors {
-            out.anchors.push(reading.anchored::<T>(out.tokens.len() + kept.len()));
+        if timing.is_reset_or_anchor {
+            out.anchors.push(timing.anchored::<T>(out.tokens.len() + kept.len()));
         }
-        kept.extend([(clock, index)], reading.is_kept(wanted).into());
+        kept.extend([(clock, index)], timing.is_kept(wanted).into());
     }
     out.tokens.extend(kept.iter().map(|&(time, index)| token::<T>(batch.get(index), time)));
     *out.clock = clock;

@@ -1,4 +1,6 @@
 //! The framing machine's tables, derived at compile time from a generation's info table.
+//!
+//! A *step* is one byte that says all that framing needs to know of a token: `MARK | (units - 1) * UNIT | OPEN`.
 
 use std::marker::PhantomData;
 
@@ -6,9 +8,9 @@ use crate::tables::layout::{CAPTURE, CONTINUES, LENGTH, Layout, Tables};
 
 /// In a step: a continuation may follow this token.
 pub(super) const OPEN: u8 = 2;
-/// In a step: one unit of the token that lies beyond its first.
+/// In a step: the lowest bit of the length, which counts the token's units after its first.
 pub(super) const UNIT: u8 = 4;
-/// In a step: all its [`UNIT`]s.
+/// In a step: all the bits of the length.
 pub(super) const UNITS: u8 = 0x7C;
 /// In a step: report this token.
 pub(super) const MARK: u8 = 0x80;
@@ -19,11 +21,12 @@ pub(super) struct Steps<T, const ALL: bool>(PhantomData<T>);
 impl<T: Tables, const ALL: bool> Steps<T, ALL> {
     /// The nibbles in a unit.
     pub(super) const NIBBLES: usize = T::LAYOUT.unit as usize / 4;
-    /// The step for each key.
+    /// The step for each key, where no continuation may stand.
     pub(super) const CLOSED: [u8; 256] = table(T::LAYOUT, ALL, false);
     /// The step for each key where a continuation may stand.
     pub(super) const OPENED: [u8; 256] = table(T::LAYOUT, ALL, true);
-    /// The length in nibbles of each of [`CLOSED`](Self::CLOSED), for the walk.
+    /// Each key's length in nibbles, where no continuation may stand. It keeps a shift out of the walk's chain of
+    /// loads.
     pub(super) const LENGTHS: [u8; 256] = lengths(Self::CLOSED, Self::NIBBLES);
     /// Whether any token can have a continuation.
     pub(super) const CONTINUES: bool = continues(T::LAYOUT);
@@ -39,14 +42,16 @@ const fn table(layout: &Layout, all: bool, open: bool) -> [u8; 256] {
     steps
 }
 
+/// The step for `key`. `all` marks every token but padding, and `open` says that a continuation may stand here.
 pub(super) const fn step(layout: &Layout, key: u8, all: bool, open: bool) -> u8 {
     if open && key & 1 == 1 {
         // A piece of continuation is 8 bits long, or one unit where that is more.
         return if layout.unit == 4 { UNIT | OPEN } else { OPEN };
     }
-    let (info, padding) = (layout.info_of(key), layout.row_of(key).padding);
+    let info = layout.info_of(key);
+    let padding = layout.row_of(key).padding;
     let marked = if all { !padding } else { info & CAPTURE != 0 };
-    let opens = info & CONTINUES != 0 || open && padding && layout.continues_past_padding;
+    let opens = info & CONTINUES != 0 || (open && padding && layout.continues_past_padding);
     ((info & LENGTH) - 1) * UNIT + opens as u8 * OPEN + marked as u8 * MARK
 }
 
@@ -59,7 +64,7 @@ const fn lengths(mut steps: [u8; 256], nibbles: usize) -> [u8; 256] {
     steps
 }
 
-/// The length of a step's token.
+/// The length of a step's token, in units.
 pub(super) const fn units_in(step: u8) -> u8 {
     (step & UNITS) / UNIT + 1
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::batch::{Batch, Sink};
-use super::list::{List, Room};
+use super::list::{List, Storage};
 use super::steps::{MARK, OPEN, Steps, step, units_in};
 use crate::tables::layout::{Layout, Tables};
 use crate::token::record::Place;
@@ -21,7 +21,7 @@ pub(crate) struct Cursor {
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
     pub(crate) bytes: &'a [u8],
-    /// That of the first byte.
+    /// Where `bytes` starts in the stream.
     pub(crate) place: Place,
 }
 
@@ -29,7 +29,8 @@ impl Span<'_> {
     /// The most bytes that one call frames, so that a start fits 16 bits.
     pub(crate) const LIMIT: usize = 1 << 15;
 
-    /// Gives `starts` to `sink`. If that breaks, so does this, with the nibble of the first token that it left.
+    /// Gives `starts` to `sink`. If the sink is full, this breaks with the nibble of the first token that it did not
+    /// take.
     #[inline(always)]
     pub(super) fn deliver(self, starts: &[u16], sink: Sink) -> ControlFlow<usize> {
         if starts.is_empty() {
@@ -40,16 +41,18 @@ impl Span<'_> {
 }
 
 impl Cursor {
-    /// A cursor from which to go on at nibble `at`, where a token was found after this cursor.
+    /// The cursor for the token at nibble `at`, which framing from this cursor has found before. A scan resumes there
+    /// after its output was full.
     pub(crate) fn resumed_at(mut self, at: usize, layout: &Layout, bytes: &[u8]) -> Self {
-        // Only padding depends on whether a continuation could have stood there, and few specs capture it.
+        // The token is no continuation, so `open` matters only if it is padding that passes `open` on. Few specs
+        // capture padding, so walking to it again is rare.
         if !(layout.continues_past_padding && layout.row_of(key_at(bytes, at)).padding) {
             return Self { at, open: false };
         }
         while self.at < at {
             let step = step(layout, key_at(bytes, self.at), false, self.open);
-            self =
-                Self { at: self.at + usize::from(units_in(step)) * layout.unit as usize / 4, open: step & OPEN != 0 };
+            self.at += usize::from(units_in(step)) * layout.unit as usize / 4;
+            self.open = step & OPEN != 0;
         }
         self
     }
@@ -70,8 +73,9 @@ pub(super) fn walk<T: Tables, const ALL: bool>(
     sink: Sink,
 ) -> ControlFlow<usize, Cursor> {
     let nibbles = Steps::<T, ALL>::NIBBLES;
-    let mut room = Room::<u16, { Batch::CAPACITY }>::uninit();
-    let mut starts = List::new(&mut room);
+    debug_assert!(stop <= 2 * Span::LIMIT, "a start must fit 16 bits");
+    let mut storage = Storage::<u16, { Batch::CAPACITY }>::uninit();
+    let mut starts = List::new(&mut storage);
     while at < stop {
         let pair = u16::from_le_bytes([span.bytes[at / 2], span.bytes[at / 2 + 1]]);
         let key = if nibbles == 1 { pair >> (at % 2 * 4) } else { pair } as u8;
@@ -86,7 +90,8 @@ pub(super) fn walk<T: Tables, const ALL: bool>(
             break;
         }
         starts.extend([at as u16], usize::from(step & MARK != 0));
-        (at, open) = (next, step & OPEN != 0);
+        at = next;
+        open = step & OPEN != 0;
         if starts.len() == Batch::CAPACITY {
             span.deliver(&starts, sink)?;
             starts.clear();

@@ -1,4 +1,4 @@
-//! Holds every kernel that this CPU can run to a naive walk and to real traces.
+//! Holds every backend that this CPU can run to a naive walk and to real traces.
 
 mod allocations;
 mod anchors;
@@ -12,6 +12,7 @@ mod streams;
 mod support;
 #[cfg(feature = "threads")]
 mod threads;
+mod worked_example;
 
 use naive::Row;
 use sqtt::{Decoder, Record, Scanner};

@@ -1,4 +1,4 @@
-//! No kernel reads outside its input.
+//! No backend reads outside its input.
 
 use sqtt::{Decoder, Kernel, Scanner};
 

@@ -16,7 +16,7 @@ struct Case<'a> {
     name: String,
 }
 
-/// Every generation, shape and kernel, at each length.
+/// Every generation, shape and backend, at each length.
 fn for_each_case(seed: u64, lengths: impl Fn(&mut Rng) -> Vec<usize>, check: impl Fn(&Case, &mut Rng)) {
     let naives: Vec<_> = Naive::all().collect();
     for seed in (0..rounds()).map(|round| round << 8 | seed) {
@@ -134,15 +134,15 @@ fn an_event_follows_a_continuation() {
 }
 
 #[test]
-fn a_kernel_that_the_cpu_lacks_is_an_error() {
+fn a_backend_that_the_cpu_lacks_is_an_error() {
     let foreign = if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" };
     assert!(foreign.parse::<Kernel>().unwrap_err().to_string().starts_with("this CPU cannot run the"));
-    assert!("sse9".parse::<Kernel>().unwrap_err().to_string().starts_with("unknown kernel \"sse9\""));
+    assert!("sse9".parse::<Kernel>().unwrap_err().to_string().starts_with("unknown SIMD backend \"sse9\""));
 }
 
-/// CI sets this, so that a run on an emulator cannot pass without the kernel that it is there for.
+/// CI sets this, so that a run on an emulator cannot pass without the backend that it is there for.
 #[test]
-fn the_best_kernel_is_the_expected_one() {
+fn the_best_backend_is_the_expected_one() {
     assert_eq!(Kernel::available().last().unwrap().name(), "scalar");
     if let Ok(expected) = std::env::var("SQTT_TEST_KERNEL") {
         assert_eq!(Kernel::best().name(), expected);

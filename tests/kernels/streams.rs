@@ -1,4 +1,4 @@
-//! Seeded streams of the shapes that take different paths through the kernels.
+//! Seeded streams of the shapes that take different paths through the backends.
 
 use fastrand::Rng;
 

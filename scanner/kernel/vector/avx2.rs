@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 use std::ops::ControlFlow;
 
-use super::simd::{Simd, intrinsics};
+use super::simd::{Simd, unsafe_intrinsics};
 use super::{avx2_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
@@ -48,20 +48,41 @@ impl Simd for Avx2 {
     type Array = [u8; 32];
     type Bytes = __m256i;
 
-    intrinsics! {
-        fn splat(self, byte: u8) -> __m256i { _mm256_set1_epi8(byte as i8) }
-        fn to_array(self, bytes: __m256i) -> [u8; 32] { transmute::<__m256i, [u8; 32]>(bytes) }
-        fn load(self, array: [u8; 32]) -> __m256i { transmute::<[u8; 32], __m256i>(array) }
+    #[inline(always)]
+    fn to_array(self, bytes: __m256i) -> [u8; 32] {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<__m256i, [u8; 32]>(bytes) }
+    }
 
-        fn rows(self, rows: [&[u8; 16]; 4]) -> __m256i {
-            _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast())
-        }
+    #[inline(always)]
+    fn load(self, array: [u8; 32]) -> __m256i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u8; 32], __m256i>(array) }
+    }
+
+    #[inline(always)]
+    fn rows(self, rows: [&[u8; 16]; 4]) -> __m256i {
+        // SAFETY: `self` proves that the CPU has AVX2, and each unaligned load reads the 16 bytes that a row refers to.
+        unsafe { _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: every x86-64 CPU has this instruction, and a prefetch never faults, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+    }
+
+    unsafe_intrinsics! {
+        fn splat(self, byte: u8) -> __m256i { _mm256_set1_epi8(byte as i8) }
+
         fn even_rows(self, rows: [&[u8; 32]; 4]) -> __m256i {
             let even = _mm256_set1_epi16(0xFF);
             let packed = _mm256_packus_epi16(self.and(self.load(*rows[0]), even), self.and(self.load(*rows[1]), even));
             _mm256_permute4x64_epi64::<0b11_01_10_00>(packed)
         }
-        fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] { [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)] }
+        fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+            [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)]
+        }
 
         fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
         fn or(self, a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
@@ -75,12 +96,12 @@ impl Simd for Avx2 {
         }
 
         fn select(self, bytes: __m256i, bit: u8, yes: __m256i, no: __m256i) -> __m256i {
+            // The blend reads each byte's top bit, so `bit` is shifted up to there.
+            debug_assert!(bit.is_power_of_two());
             _mm256_blendv_epi8(no, yes, _mm256_sll_epi16(bytes, _mm_cvtsi32_si128(bit.leading_zeros() as i32)))
         }
         fn first_difference(self, a: __m256i, b: __m256i) -> usize {
             _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)).trailing_ones() as usize
         }
-
-        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
 }

@@ -6,36 +6,43 @@ use std::mem::transmute;
 
 use super::Avx2;
 use super::lookup::Lookup;
-use super::simd::{Simd, intrinsics, unrolled};
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::Batch;
 use crate::kernel::rules::{Pattern, Rules, fits_head};
 use crate::tables::layout::Tables;
 
-/// In place of a key's field: the token is left to integer code. No real field is empty and yet shifted.
+/// In `FIELDS`: integer code times this token. It reads as a field of width 0 at bit 15, which no real key has.
 const IRREGULAR: u8 = 0x0F;
 
 /// A generation's time rules as tables of bytes by key.
 struct ByteRules<T>(PhantomData<T>);
 
 impl<T: Tables> ByteRules<T> {
+    /// The entries of `FIELDS`, and those of `BIASES`.
     const TABLES: [[u8; 256]; 2] = {
-        let (formula, mut fields, mut biases) = (Rules::<T>::FORMULA, [IRREGULAR; 256], [0; 256]);
+        let formula = Rules::<T>::FORMULA;
+        let mut fields = [IRREGULAR; 256];
+        let mut biases = [0; 256];
         let mut key = 0;
         while key < 256 {
-            let (shift, width, bias) = (formula.shift[key], formula.mask[key].count_ones() as u8, formula.bias[key]);
+            let shift = formula.shift[key];
+            let width = formula.mask[key].count_ones() as u8;
+            let bias = formula.bias[key];
             if formula.is_regular(key, T::LAYOUT.time_scale) && shift < IRREGULAR && width < 16 && bias < 256 {
-                (fields[key], biases[key]) = (width << 4 | shift, bias as u8);
+                fields[key] = width << 4 | shift;
+                biases[key] = bias as u8;
             }
             key += 1;
         }
         [fields, biases]
     };
-    /// The time field's width over its first bit, a nibble each.
+    /// Where each key's time field is: its width in the high nibble, and its first bit in the low one.
     const FIELDS: &'static Lookup = &Lookup::new(Self::TABLES[0]);
     const BIASES: &'static Lookup = &Lookup::new(Self::TABLES[1]);
-    /// The top bit for each low nibble that starts any token which may not fit 4 bytes.
+    /// By a key's low nibble: 0x80 if some token that starts with that nibble may not fit 4 bytes.
     const LONG: &'static [u8; 16] = &{
-        let (mut long, mut key) = ([0; 16], 0);
+        let mut long = [0; 16];
+        let mut key = 0;
         while key < 256 {
             if !fits_head(T::LAYOUT, key as u8) {
                 long[key % 16] = 0x80;
@@ -46,7 +53,7 @@ impl<T: Tables> ByteRules<T> {
     };
 }
 
-/// A set of keys: for each low nibble a bit for each high one, those under 8 first.
+/// A set of keys, in a form that shuffles can index. Key `high << 4 | low` is bit `high % 8` of `[high / 8][low]`.
 pub(super) struct KeySet([[u8; 16]; 2]);
 
 impl KeySet {
@@ -65,25 +72,34 @@ impl KeySet {
     /// A bit for each of a group's keys that is in the set.
     #[inline(always)]
     fn members(&self, simd: Avx2, keys: __m256i) -> u32 {
-        let (low, high) = (simd.and(keys, simd.splat(0x0F)), simd.high_nibbles(keys));
+        let low = simd.and(keys, simd.splat(0x0F));
+        let high = simd.high_nibbles(keys);
         let row = simd.select(keys, 0x80, simd.shuffle(&self.0[1], low), simd.shuffle(&self.0[0], low));
         let bit = simd.shuffle(&[1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128], high);
         simd.flags(simd.equal(simd.and(row, bit), bit))
     }
 }
 
-/// Spreads the low byte of each 32-bit lane over it.
+/// A shuffle that copies the low byte of each 32-bit lane to all four of its bytes.
 const LOW_BYTE_FOURFOLD: [u8; 16] = [0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12];
 
 impl Avx2 {
-    intrinsics! {
-        pub(super) fn dwords(self, lanes: [u32; 8]) -> __m256i { transmute::<[u32; 8], __m256i>(lanes) }
+    #[inline(always)]
+    pub(super) fn dwords(self, lanes: [u32; 8]) -> __m256i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u32; 8], __m256i>(lanes) }
+    }
 
-        pub(super) fn widen(self, starts: &[u16; 8]) -> __m256i {
-            _mm256_cvtepu16_epi32(transmute::<[u16; 8], __m128i>(*starts))
-        }
+    /// Eight starts, each in a 32-bit lane.
+    #[inline(always)]
+    pub(super) fn widen(self, starts: &[u16; 8]) -> __m256i {
+        // SAFETY: `self` proves that the CPU has AVX2, and any 16 bytes are a valid vector.
+        unsafe { _mm256_cvtepu16_epi32(transmute::<[u16; 8], __m128i>(*starts)) }
+    }
 
-        // The 4 bytes at each start, given the windows of the first and the fifth; and all ones where they lie beyond.
+    unsafe_intrinsics! {
+        // Picks the first 4 bytes of eight tokens out of the windows of the first token and the fifth. The second
+        // result is all ones for a token that lies too far on to be in its window; its bytes are then wrong.
         fn near_windows(self, first: &[u8; 16], fifth: &[u8; 16], starts: __m256i) -> (__m256i, __m256i) {
             let offsets = _mm256_srli_epi32::<1>(starts);
             let offsets = _mm256_sub_epi32(offsets, _mm256_shuffle_epi32::<0>(offsets));
@@ -93,6 +109,7 @@ impl Avx2 {
             (windows, _mm256_cmpgt_epi32(offsets, _mm256_set1_epi32(12)))
         }
 
+        // Drops the nibble before each token that starts mid-byte.
         fn heads(self, windows: __m256i, starts: __m256i) -> __m256i {
             _mm256_srlv_epi32(windows, _mm256_slli_epi32::<2>(self.and(starts, _mm256_set1_epi32(1))))
         }
@@ -102,7 +119,7 @@ impl Avx2 {
             _mm256_cmpeq_epi32(masked, _mm256_set1_epi32(pattern.value as i32))
         }
 
-        // The low byte of each lane, shuffled: each 16 bytes hold four of the first eight, four of the second, and so on.
+        // Packs the low bytes of 32 lanes into one vector. The order is a0-3, b0-3, c0-3, d0-3, a4-7, b4-7, c4-7, d4-7.
         fn low_bytes(self, [a, b, c, d]: [__m256i; 4]) -> __m256i {
             let low = _mm256_set1_epi32(0xFF);
             let ab = _mm256_packus_epi32(self.and(a, low), self.and(b, low));
@@ -114,9 +131,9 @@ impl Avx2 {
             _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d))
         }
 
-        // Undoes `low_bytes` for one of its four vectors.
+        // Undoes `low_bytes` for the vector with index `eight`: its eight bytes go back to 32-bit lanes.
         fn spread(self, bytes: __m256i, eight: usize) -> __m256i {
-            // The negative part sets the indices that give zeros.
+            // Subtracting 0x100 sets a lane's upper three indices to 0xFF, for which the shuffle gives zero.
             let first = _mm256_set1_epi32(4 * eight as i32 - 0x100);
             _mm256_shuffle_epi8(bytes, _mm256_add_epi32(first, _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3)))
         }
@@ -129,6 +146,7 @@ impl Avx2 {
 
         fn equal(self, a: __m256i, b: __m256i) -> __m256i { _mm256_cmpeq_epi8(a, b) }
 
+        // `((head >> shift & mask) + bias) * scale`, with the shift and the mask's width taken from `fields`.
         fn deltas(self, heads: __m256i, fields: __m256i, biases: __m256i, scale: u64) -> __m256i {
             let shifted = _mm256_srlv_epi32(heads, self.and(fields, _mm256_set1_epi32(0x0F)));
             let above = _mm256_sllv_epi32(_mm256_set1_epi32(-1), _mm256_srli_epi32::<4>(fields));
@@ -142,14 +160,16 @@ impl Avx2 {
 pub(super) struct Group {
     pub(super) windows: [__m256i; 4],
     pub(super) deltas: [__m256i; 4],
-    /// The tokens whose window, delta and key may be wrong here, and all resets and anchors.
+    /// The tokens that integer code must read again: their window, delta and key may be wrong here. All resets and
+    /// anchors are among them.
     pub(super) irregular: u32,
-    /// The tokens whose windows must be copied whole or, with a filter, the tokens to keep.
+    /// With a filter, the tokens to keep. Without one, the tokens whose records need more than 4 bytes copied.
     pub(super) picked: u32,
 }
 
 impl Group {
-    /// If `DENSE`, it picks four tokens from one load, and any beyond that is irregular.
+    /// Reads 32 tokens. If `DENSE`, one 16-byte load serves four tokens, and a token that it misses is irregular.
+    /// Otherwise each token has a load of its own.
     #[inline(always)]
     pub(super) fn read<T: Tables, const DENSE: bool>(
         simd: Avx2,
@@ -158,11 +178,12 @@ impl Group {
         wanted: Option<&KeySet>,
     ) -> Self {
         let layout = T::LAYOUT;
-        let [mut windows, mut heads, mut doubtful] = [[simd.splat(0); 4]; 3];
+        let [mut windows, mut heads, mut missed_or_reset] = [[simd.splat(0); 4]; 3];
         unrolled!(for eight in 0..4 {
-            let (starts, batch) = (simd.widen(&starts.as_chunks().0[eight]), batch.part(8 * eight, 8));
+            let starts = simd.widen(&starts.as_chunks().0[eight]);
+            let batch = batch.part(8 * eight, 8);
             if DENSE {
-                (windows[eight], doubtful[eight]) =
+                (windows[eight], missed_or_reset[eight]) =
                     simd.near_windows(batch.get(0).window(), batch.get(4).window(), starts);
             } else {
                 let mut lanes = [0; 8];
@@ -173,17 +194,20 @@ impl Group {
             }
             heads[eight] = if layout.unit == 4 { simd.heads(windows[eight], starts) } else { windows[eight] };
             if layout.anchoring.is_some() {
-                doubtful[eight] = simd.or(doubtful[eight], simd.matching(heads[eight], Rules::<T>::FORMULA.any_reset));
+                let resets = simd.matching(heads[eight], Rules::<T>::FORMULA.any_reset);
+                missed_or_reset[eight] = simd.or(missed_or_reset[eight], resets);
             }
         });
         let keys = simd.low_bytes(heads);
-        let (fields, biases) = (simd.lookup(ByteRules::<T>::FIELDS, keys), simd.lookup(ByteRules::<T>::BIASES, keys));
+        let fields = simd.lookup(ByteRules::<T>::FIELDS, keys);
+        let biases = simd.lookup(ByteRules::<T>::BIASES, keys);
         let mut deltas = heads;
         unrolled!(for eight in 0..4 {
             deltas[eight] =
                 simd.deltas(heads[eight], simd.spread(fields, eight), simd.spread(biases, eight), layout.time_scale);
         });
-        let irregular = simd.flags(simd.or(simd.narrow_flags(doubtful), simd.equal(fields, simd.splat(IRREGULAR))));
+        let irregular =
+            simd.flags(simd.or(simd.narrow_flags(missed_or_reset), simd.equal(fields, simd.splat(IRREGULAR))));
         let picked = match wanted {
             Some(wanted) => wanted.members(simd, keys),
             None if DENSE => {

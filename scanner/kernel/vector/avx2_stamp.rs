@@ -6,10 +6,10 @@ use std::mem::{MaybeUninit, transmute};
 
 use super::Avx2;
 use super::avx2_deltas::{Group, KeySet};
-use super::simd::{intrinsics, unrolled};
+use super::simd::{unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::portable::{self, Reading};
-use crate::kernel::rules::NARROW;
+use crate::kernel::portable::{self, Timing};
+use crate::kernel::rules::DELTA_LIMIT;
 use crate::tables::layout::Tables;
 use crate::token::Token;
 
@@ -17,10 +17,29 @@ use crate::token::Token;
 const MOST_IRREGULAR: u32 = 24;
 
 impl Avx2 {
-    intrinsics! {
-        // The sum of each delta, all before it, and `before`; and the last of those in every lane.
-        fn running_sums(self, ones: __m256i, before: __m256i) -> (__m256i, __m256i) {
-            let twos = _mm256_add_epi32(ones, _mm256_slli_si256::<4>(ones));
+    #[inline(always)]
+    fn unpack(self, vectors: [__m256i; 4]) -> [u32; 32] {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[__m256i; 4], [u32; 32]>(vectors) }
+    }
+
+    #[inline(always)]
+    fn pack(self, lanes: [u32; 32]) -> [__m256i; 4] {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u32; 32], [__m256i; 4]>(lanes) }
+    }
+
+    #[inline(always)]
+    fn tokens(self, laid_out: [__m256i; 8]) -> [MaybeUninit<Token>; 8] {
+        // SAFETY: `record_layout` asserts that a token is 32 bytes of integers, so any bits are valid for it.
+        unsafe { transmute::<[__m256i; 8], [MaybeUninit<Token>; 8]>(laid_out) }
+    }
+
+    unsafe_intrinsics! {
+        // A prefix sum of eight deltas, on top of `before`, which is the same in every lane. Returns the eight sums,
+        // and the last of them in every lane, which is the next call's `before`.
+        fn running_sums(self, deltas: __m256i, before: __m256i) -> (__m256i, __m256i) {
+            let twos = _mm256_add_epi32(deltas, _mm256_slli_si256::<4>(deltas));
             let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(twos));
             let halves = opaque(_mm256_shuffle_epi32::<0xFF>(fours));
             let swapped = opaque(_mm256_permute2x128_si256::<0x21>(halves, opaque(halves)));
@@ -28,9 +47,9 @@ impl Avx2 {
             (_mm256_add_epi32(fours, _mm256_blend_epi32::<0xF0>(before, carried)), _mm256_add_epi32(carried, halves))
         }
 
-        // Eight tokens, from the first 4 bytes of their windows, the low halves of their places and times, and the
-        // high halves that they share. A token is its window, its place and its time: `repr(C)` integers, unpadded.
-        fn tokens(self, windows: __m256i, places: __m256i, times: __m256i, highs: __m256i) -> [MaybeUninit<Token>; 8] {
+        // Lays out eight tokens as `record_layout` describes, one in each vector. It takes the first 4 bytes of their
+        // windows, the low halves of their places and times, and the high halves, which they share.
+        fn lay_out(self, windows: __m256i, places: __m256i, times: __m256i, highs: __m256i) -> [__m256i; 8] {
             let early = opaque(_mm256_permute2x128_si256::<0x20>(windows, places));
             let late = opaque(_mm256_permute2x128_si256::<0x31>(windows, places));
             let early_times = opaque(_mm256_permute2x128_si256::<0x20>(times, opaque(times)));
@@ -45,13 +64,11 @@ impl Avx2 {
                 tokens[2 * pair] = _mm256_unpacklo_epi32(pairs[pair], highs);
                 tokens[2 * pair + 1] = _mm256_unpackhi_epi32(pairs[pair], highs);
             });
-            transmute::<[__m256i; 8], [MaybeUninit<Token>; 8]>(tokens)
+            tokens
         }
 
         fn add(self, a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi32(a, b) }
         fn first_lane(self, vector: __m256i) -> u32 { _mm256_cvtsi256_si32(vector) as u32 }
-        fn unpack(self, vectors: [__m256i; 4]) -> [u32; 32] { transmute::<[__m256i; 4], [u32; 32]>(vectors) }
-        fn pack(self, lanes: [u32; 32]) -> [__m256i; 4] { transmute::<[u32; 32], [__m256i; 4]>(lanes) }
     }
 }
 
@@ -59,7 +76,7 @@ impl Avx2 {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn opaque(mut vector: __m256i) -> __m256i {
-    // SAFETY: there is no instruction.
+    // SAFETY: the assembly is only a comment, so it reads and changes nothing.
     unsafe { std::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags)) };
     vector
 }
@@ -78,7 +95,7 @@ pub(super) fn stamp<T: Tables>(simd: Avx2, batch: Batch, out: &mut Stamping) {
 
 /// As [`stamp`], for whole groups, and returns how many tokens it did.
 ///
-/// It works on the low halves of places and times, so it stops where a high half may change.
+/// It works on the low 32 bits of places and times, so it stops before a group in which the high 32 may change.
 #[inline(always)]
 fn stamp_groups<T: Tables, const DENSE: bool>(
     simd: Avx2,
@@ -86,35 +103,43 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
     wanted: Option<&KeySet>,
     out: &mut Stamping,
 ) -> usize {
-    let (place, clock) = (batch.place().0, *out.clock);
+    let place = batch.place().0;
+    let clock = *out.clock;
+    // A start is added to the place's low half, and must not carry out of it.
     if (place as u32).checked_add(u16::MAX.into()).is_none() {
         return 0;
     }
-    let (place_high, clock_high) = ((place >> 32) as u32, (clock >> 32) as u32);
+    let place_high = (place >> 32) as u32;
+    let clock_high = (clock >> 32) as u32;
     let highs = simd.dwords([0, 0, 0, 0, place_high, clock_high, place_high, clock_high]);
-    let (first_place, mut now) = (simd.dwords([place as u32; 8]), simd.dwords([clock as u32; 8]));
+    let first_place = simd.dwords([place as u32; 8]);
+    let mut now = simd.dwords([clock as u32; 8]);
     let time = |low: u32| u64::from(clock_high) << 32 | u64::from(low);
 
     let mut done = 0;
     out.tokens.reserve(if wanted.is_none() { batch.len() } else { 0 });
-    // Hidden from the compiler, which would take single starts out of a vector instead of loading them.
+    // Without `black_box`, the compiler would take single starts out of a vector instead of loading them.
     for starts in black_box(batch.starts()).as_chunks::<32>().0 {
-        let (batch, anchors_before) = (batch.part(done, 32), out.anchors.len());
+        let batch = batch.part(done, 32);
+        let anchors_before = out.anchors.len();
         let mut group = Group::read::<T, DENSE>(simd, batch, starts, wanted);
         if group.irregular.count_ones() > MOST_IRREGULAR {
             break;
         }
-        let narrow = group.irregular == 0 || complete::<T>(simd, batch, &mut group, out);
+        let deltas_fit = group.irregular == 0 || read_irregular::<T>(simd, batch, &mut group, out);
 
-        let (mut times, mut after) = (group.deltas, now);
+        let mut times = group.deltas;
+        let mut after = now;
         unrolled!(for eight in 0..4 {
             (times[eight], after) = simd.running_sums(group.deltas[eight], after);
         });
-        if !narrow || simd.first_lane(after) < simd.first_lane(now) {
+        // If the clock's low half wrapped round, integer code does this group and the rest of the batch.
+        if !deltas_fit || simd.first_lane(after) < simd.first_lane(now) {
             out.anchors.truncate(anchors_before);
             break;
         }
-        (now, done) = (after, done + 32);
+        now = after;
+        done += 32;
 
         if wanted.is_some() {
             if group.picked != 0 {
@@ -128,9 +153,9 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
         let slots = out.tokens.spare_capacity_mut()[..32].as_chunks_mut().0;
         unrolled!(for eight in 0..4 {
             let places = simd.add(first_place, simd.widen(&starts.as_chunks().0[eight]));
-            slots[eight] = simd.tokens(group.windows[eight], places, times[eight], highs);
+            slots[eight] = simd.tokens(simd.lay_out(group.windows[eight], places, times[eight], highs));
         });
-        // SAFETY: that many spare slots were just written.
+        // SAFETY: `slots` is the first 32 spare slots, and the four rounds above wrote eight each.
         unsafe { out.tokens.set_len(first + 32) };
         let tokens = &mut out.tokens[first..][..32];
         let copy_whole = |index: usize| tokens[index].capture.window = portable::window::<T>(batch.get(index));
@@ -140,30 +165,35 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
     done
 }
 
-/// Reads a group's irregular tokens in integer code. Returns whether every delta is under [`NARROW`].
+/// Reads a group's irregular tokens in integer code. Returns whether every delta is under [`DELTA_LIMIT`].
 #[inline(always)]
-fn complete<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, out: &mut Stamping) -> bool {
-    let (mut deltas, mut widest) = (simd.unpack(group.deltas), 0);
+fn read_irregular<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, out: &mut Stamping) -> bool {
+    let mut deltas = simd.unpack(group.deltas);
+    // All the deltas ORed together, which is under a power of two only if each of them is.
+    let mut widest = 0;
     for index in set_bits(group.irregular) {
-        let reading = Reading::of::<T>(batch.get(index));
-        (deltas[index], widest) = (reading.delta as u32, widest | reading.delta);
+        let timing = Timing::of::<T>(batch.get(index));
+        deltas[index] = timing.delta as u32;
+        widest |= timing.delta;
+        // The token's index among those of the group that are kept.
         let mut position = index;
         if let Some(wanted) = out.wanted {
-            group.picked = group.picked & !(1 << index) | u32::from(reading.is_kept(wanted)) << index;
+            group.picked &= !(1 << index);
+            group.picked |= u32::from(timing.is_kept(wanted)) << index;
             position = (group.picked & !(u32::MAX << index)).count_ones() as usize;
         }
-        if reading.anchors {
-            out.anchors.push(reading.anchored::<T>(out.tokens.len() + position));
+        if timing.is_reset_or_anchor {
+            out.anchors.push(timing.anchored::<T>(out.tokens.len() + position));
         }
     }
     group.deltas = simd.pack(deltas);
-    widest < NARROW
+    widest < DELTA_LIMIT
 }
 
 /// The indices of the set bits, lowest first.
 #[inline(always)]
 fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    // Counted, so that a vector that it extends makes room only once.
+    // Mapping a range gives the iterator an exact length, so `Vec::extend` checks for room only once.
     (0..bits.count_ones()).map(move |_| {
         let index = bits.trailing_zeros() as usize % 32;
         bits &= bits - 1;

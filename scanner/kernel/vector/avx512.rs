@@ -5,7 +5,7 @@ use std::mem::transmute;
 use std::ops::ControlFlow;
 
 use super::lookup::Lookup;
-use super::simd::{Simd, Starts, intrinsics};
+use super::simd::{Simd, Starts, unsafe_intrinsics};
 use super::{Avx2, avx512_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
@@ -57,22 +57,41 @@ impl Avx512 {
         Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
     }
 
-    intrinsics! {
-        // `i * stride` for each set bit `i`. Merging avoids the false dependency that zeroing has on some CPUs.
+    unsafe_intrinsics! {
+        // Packs `i * stride` for each set bit `i` into the lowest bytes; the rest hold leftovers. The form of the
+        // instruction that zeroes them has a false dependency on some CPUs.
         fn set_bits(self, bits: u64, stride: u16) -> __m512i {
             let offsets = self.load(multiples(stride as u8));
             _mm512_mask_compress_epi8(offsets, bits, offsets)
         }
 
-        // As `list_dense`, for one word.
-        pub(super) fn list_word(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-            let (offsets, count) = (self.set_bits(bits, stride), bits.count_ones() as usize);
-            if count <= 32 {
-                let wide = _mm512_add_epi16(_mm512_set1_epi16(first as i16), _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)));
-                starts.extend(transmute::<__m512i, [u16; 32]>(wide), count);
-            } else {
-                starts.extend(self.to_array(offsets).map(|offset| first.wrapping_add(offset.into())), count);
-            }
+        // `first` plus each of the lowest 32 bytes of `offsets`, in 16-bit lanes.
+        fn add_to_32(self, first: u16, offsets: __m512i) -> __m512i {
+            _mm512_add_epi16(_mm512_set1_epi16(first as i16), _mm512_cvtepu8_epi16(_mm512_castsi512_si256(offsets)))
+        }
+
+        // `first` plus each of the lowest 16 bytes of `offsets`, in 16-bit lanes.
+        fn add_to_16(self, first: u16, offsets: __m512i) -> __m256i {
+            let offsets = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(offsets));
+            _mm256_add_epi16(_mm256_set1_epi16(first as i16), offsets)
+        }
+
+        pub(super) fn join(self, low: __m256i, high: __m256i) -> __m512i {
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        }
+    }
+
+    /// As [`Simd::list_dense`], for one word.
+    #[inline(always)]
+    pub(super) fn list_word(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+        let offsets = self.set_bits(bits, stride);
+        let count = bits.count_ones() as usize;
+        if count <= 32 {
+            let sums = self.add_to_32(first, offsets);
+            // SAFETY: a vector and an integer array of its size are both valid for any bits.
+            starts.extend(unsafe { transmute::<__m512i, [u16; 32]>(sums) }, count);
+        } else {
+            starts.extend(self.to_array(offsets).map(|offset| first.wrapping_add(offset.into())), count);
         }
     }
 
@@ -82,7 +101,7 @@ impl Avx512 {
         let quarters = entries.as_chunks().0;
         let [a, b, c, d] =
             [self.load(quarters[0]), self.load(quarters[1]), self.load(quarters[2]), self.load(quarters[3])];
-        // SAFETY: `self` proves that the CPU has these instructions.
+        // SAFETY: `self` proves that the CPU has these instructions, and they touch only registers.
         unsafe {
             match period {
                 64 => _mm512_permutexvar_epi8(keys, a),
@@ -101,23 +120,52 @@ impl Simd for Avx512 {
     type Array = [u8; 64];
     type Bytes = __m512i;
 
-    intrinsics! {
-        fn splat(self, byte: u8) -> __m512i { _mm512_set1_epi8(byte as i8) }
-        fn to_array(self, bytes: __m512i) -> [u8; 64] { transmute::<__m512i, [u8; 64]>(bytes) }
-        fn load(self, array: [u8; 64]) -> __m512i { transmute::<[u8; 64], __m512i>(array) }
+    #[inline(always)]
+    fn to_array(self, bytes: __m512i) -> [u8; 64] {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<__m512i, [u8; 64]>(bytes) }
+    }
 
-        fn rows(self, rows: [&[u8; 16]; 4]) -> __m512i {
-            let low = _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast());
-            let high = _mm256_loadu2_m128i(rows[3].as_ptr().cast(), rows[2].as_ptr().cast());
-            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+    #[inline(always)]
+    fn load(self, array: [u8; 64]) -> __m512i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u8; 64], __m512i>(array) }
+    }
+
+    #[inline(always)]
+    fn rows(self, rows: [&[u8; 16]; 4]) -> __m512i {
+        let [a, b, c, d] = rows;
+        // SAFETY: `self` proves that the CPU has AVX2, and each unaligned load reads the 16 bytes that a row refers to.
+        let (low, high) = unsafe {
+            (
+                _mm256_loadu2_m128i(b.as_ptr().cast(), a.as_ptr().cast()),
+                _mm256_loadu2_m128i(d.as_ptr().cast(), c.as_ptr().cast()),
+            )
+        };
+        self.join(low, high)
+    }
+
+    #[inline(always)]
+    fn even_rows(self, rows: [&[u8; 32]; 4]) -> __m512i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        let [a, b, c, d] =
+            unsafe { transmute::<[[u8; 32]; 4], [__m256i; 4]>([*rows[0], *rows[1], *rows[2], *rows[3]]) };
+        // SAFETY: `self` proves that the CPU has this instruction, and it touches only registers.
+        unsafe { _mm512_permutex2var_epi8(self.join(a, b), self.load(const { multiples(2) }), self.join(c, d)) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: every x86-64 CPU has this instruction, and a prefetch never faults, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+    }
+
+    unsafe_intrinsics! {
+        fn splat(self, byte: u8) -> __m512i { _mm512_set1_epi8(byte as i8) }
+
+        fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+            [_mm512_unpacklo_epi8(a, b), _mm512_unpackhi_epi8(a, b)]
         }
-        fn even_rows(self, rows: [&[u8; 32]; 4]) -> __m512i {
-            let [a, b, c, d] = transmute::<[[u8; 32]; 4], [__m256i; 4]>([*rows[0], *rows[1], *rows[2], *rows[3]]);
-            let low = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(a), b);
-            let high = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(c), d);
-            _mm512_permutex2var_epi8(low, self.load(const { multiples(2) }), high)
-        }
-        fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] { [_mm512_unpacklo_epi8(a, b), _mm512_unpackhi_epi8(a, b)] }
 
         fn and(self, a: __m512i, b: __m512i) -> __m512i { _mm512_and_si512(a, b) }
         fn or(self, a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
@@ -137,25 +185,25 @@ impl Simd for Avx512 {
             _mm512_cmpneq_epi8_mask(a, b).trailing_zeros() as usize
         }
 
-        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
-
         fn lookup_across(self, table: &Lookup, before: __m512i, after: __m512i) -> __m512i {
-            // Two keys share each swap of a byte's nibbles.
+            // This bit matrix swaps a byte's nibbles. A byte is `after` for one key and `before` for the next, so the
+            // compiler swaps it only once. 0xE4 takes `high` where the mask is set, and `low` elsewhere.
             let swap = _mm512_set1_epi64(0x1020_4080_0102_0408);
             let low = _mm512_gf2p8affine_epi64_epi8::<0>(before, swap);
             let high = _mm512_gf2p8affine_epi64_epi8::<0>(after, swap);
             self.lookup(table, _mm512_ternarylogic_epi32::<0xE4>(high, low, self.splat(0xF0)))
         }
+    }
 
-        fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
-            let count = bits.count_ones() as usize;
-            if count <= 16 {
-                let offsets = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(self.set_bits(bits, stride)));
-                let wide = _mm256_add_epi16(_mm256_set1_epi16(first as i16), offsets);
-                starts.extend(transmute::<__m256i, [u16; 16]>(wide), count);
-            } else {
-                self.list_word(starts, bits, first, stride);
-            }
+    #[inline(always)]
+    fn list_sparse(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+        let count = bits.count_ones() as usize;
+        if count <= 16 {
+            let sums = self.add_to_16(first, self.set_bits(bits, stride));
+            // SAFETY: a vector and an integer array of its size are both valid for any bits.
+            starts.extend(unsafe { transmute::<__m256i, [u16; 16]>(sums) }, count);
+        } else {
+            self.list_word(starts, bits, first, stride);
         }
     }
 
@@ -169,6 +217,6 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn lookup(self, table: &Lookup, keys: __m512i) -> __m512i {
-        self.permute(&table.whole.entries, table.whole.period, keys)
+        self.permute(&table.flat.entries, table.flat.period, keys)
     }
 }

@@ -5,23 +5,29 @@ use std::hint::black_box;
 use std::mem::{MaybeUninit, transmute};
 
 use super::Avx512;
-use super::simd::{Simd, intrinsics};
+use super::simd::{Simd, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::list::{List, Room};
-use crate::kernel::portable::{self, Reading};
+use crate::kernel::list::{List, Storage};
+use crate::kernel::portable::{self, Timing};
 use crate::tables::layout::Tables;
 use crate::token::Token;
 
+/// The most groups of 16 tokens in a batch.
 pub(super) const GROUPS: usize = Batch::CAPACITY / 16;
 
 /// The bytes of a pair of tokens that [`PAIRS`] fills. The others are zero.
 const FILLED: u64 = 0x0F03_000F_0F03_000F;
 
-/// Lays out each pair of 16 tokens from two vectors: eight short windows with all 16 starts, and the times.
+/// For each of a group's eight pairs of tokens, the permute that lays the pair out as `record_layout` describes.
+///
+/// It indexes two vectors. Bytes 0 to 31 are the first 4 bytes of eight windows, bytes 32 to 63 are the group's starts,
+/// and bytes 64 to 127 are its times, counted from the group's start.
 const PAIRS: [[u8; 64]; 8] = {
-    let (mut pairs, mut byte) = ([[0; 64]; 8], 0);
+    let mut pairs = [[0; 64]; 8];
+    let mut byte = 0;
     while byte < 16 * size_of::<Token>() {
-        let (token, within) = ((byte / 32) as u8, byte as u8 % 32);
+        let token = (byte / 32) as u8;
+        let within = byte as u8 % 32;
         pairs[byte / 64][byte % 64] = match within {
             0..4 => token % 8 * 4 + within,
             16..18 => 32 + token * 2 + within - 16,
@@ -34,30 +40,46 @@ const PAIRS: [[u8; 64]; 8] = {
 };
 
 impl Avx512 {
-    intrinsics! {
+    #[inline(always)]
+    fn dwords(self, lanes: [u32; 16]) -> __m512i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u32; 16], __m512i>(lanes) }
+    }
+
+    /// The first of the two vectors that [`PAIRS`] indexes.
+    #[inline(always)]
+    fn windows_and_starts(self, windows: [u32; 8], starts: [u16; 16]) -> __m512i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        let windows = unsafe { transmute::<[u32; 8], __m256i>(windows) };
+        self.join(windows, self.starts(&starts))
+    }
+
+    #[inline(always)]
+    fn tokens(self, laid_out: __m512i) -> [MaybeUninit<Token>; 2] {
+        // SAFETY: `record_layout` asserts that a token is 32 bytes of integers, so any bits are valid for it.
+        unsafe { transmute::<__m512i, [MaybeUninit<Token>; 2]>(laid_out) }
+    }
+
+    unsafe_intrinsics! {
+        // A prefix sum: each lane gets the sum of its own delta and all before it.
         fn running_sums(self, deltas: [u32; 16]) -> [u32; 16] {
-            let (zero, ones) = (_mm512_setzero_si512(), transmute::<[u32; 16], __m512i>(deltas));
+            let zero = _mm512_setzero_si512();
+            let ones = self.dwords(deltas);
             let twos = _mm512_add_epi32(ones, _mm512_alignr_epi32::<15>(ones, zero));
             let fours = _mm512_add_epi32(twos, _mm512_alignr_epi32::<14>(twos, zero));
             let eights = _mm512_add_epi32(fours, _mm512_alignr_epi32::<12>(fours, zero));
-            transmute::<__m512i, [u32; 16]>(_mm512_add_epi32(eights, _mm512_alignr_epi32::<8>(eights, zero)))
+            self.lanes(_mm512_add_epi32(eights, _mm512_alignr_epi32::<8>(eights, zero)))
         }
 
-        fn join(self, windows: [u32; 8], starts: [u16; 16]) -> __m512i {
-            let windows = _mm512_castsi256_si512(transmute::<[u32; 8], __m256i>(windows));
-            _mm512_inserti64x4::<1>(windows, transmute::<[u16; 16], __m256i>(starts))
-        }
-
-        // What is added to a laid-out pair to give its places and its times.
+        // A pair of tokens that hold only `place` and `clock`. Adding it turns starts and sums into places and times.
         fn bases(self, place: u64, clock: u64) -> __m512i {
             _mm512_mask_set1_epi64(_mm512_maskz_set1_epi64(0x44, place as i64), 0x88, clock as i64)
         }
 
-        // A token is its window, its place and its time: `repr(C)` integers with no padding.
-        fn pair(self, pair: usize, filled: u64, joined: __m512i, times: [u32; 16], bases: __m512i) -> [MaybeUninit<Token>; 2] {
-            let times = transmute::<[u32; 16], __m512i>(times);
-            let laid_out = _mm512_maskz_permutex2var_epi8(filled, joined, self.load(PAIRS[pair]), times);
-            transmute::<__m512i, [MaybeUninit<Token>; 2]>(_mm512_add_epi64(laid_out, bases))
+        // Lays out the pair of tokens with index `pair` in their group. `filled` is `FILLED`.
+        fn lay_out(self, pair: usize, filled: u64, joined: __m512i, times: [u32; 16], bases: __m512i) -> __m512i {
+            let relative = _mm512_maskz_permutex2var_epi8(filled, joined, self.load(PAIRS[pair]), self.dwords(times));
+            _mm512_add_epi64(relative, bases)
         }
     }
 }
@@ -66,27 +88,28 @@ impl Avx512 {
 pub(super) struct Times<'a> {
     /// The clock before each group.
     clocks: List<'a, u64, GROUPS>,
-    since: &'a [[u32; 16]],
+    /// Each token's time, counted from the clock before its group.
+    sums: &'a [[u32; 16]],
 }
 
 impl<'a> Times<'a> {
-    /// Runs `clock` over the deltas. Each 16 must sum to 32 bits.
+    /// Turns `deltas` into sums in place, and advances `clock` past them. The sum of each group must fit 32 bits.
     #[inline(always)]
     pub(super) fn new(
         simd: Avx512,
         deltas: &'a mut [[u32; 16]],
         clock: &mut u64,
-        room: &'a mut Room<u64, GROUPS>,
+        storage: &'a mut Storage<u64, GROUPS>,
     ) -> Self {
         for group in deltas.iter_mut() {
             *group = simd.running_sums(*group);
         }
-        let mut clocks = List::new(room);
+        let mut clocks = List::new(storage);
         for group in deltas.iter() {
             clocks.extend([*clock], 1);
             *clock = clock.wrapping_add(group[15].into());
         }
-        Self { clocks, since: deltas }
+        Self { clocks, sums: deltas }
     }
 
     /// Appends the batch's tokens, given the first 4 bytes of their windows and a bit for each that needs more.
@@ -99,24 +122,28 @@ impl<'a> Times<'a> {
         long: &[[u8; 2]],
         out: &mut Stamping,
     ) {
-        // With a constant mask, the compiler would apply it by an instruction of its own.
-        let (first, filled) = (out.tokens.len(), black_box(FILLED));
+        let first = out.tokens.len();
+        // Without `black_box`, the compiler would take the mask out of the permute, and spend an AND on it.
+        let filled = black_box(FILLED);
         out.tokens.reserve(batch.len());
         // Four groups at a time, so that the long tokens are still in the nearest cache when they are completed.
-        for (first_group, &long) in (0..self.since.len()).step_by(4).zip(long.as_flattened().as_chunks().0) {
-            let count = (self.since.len() - first_group).min(4);
+        for (first_group, &long) in (0..self.sums.len()).step_by(4).zip(long.as_flattened().as_chunks().0) {
+            let count = (self.sums.len() - first_group).min(4);
             let slots = out.tokens.spare_capacity_mut()[..16 * count].as_chunks_mut::<16>().0;
             for (group, slots) in (first_group..).zip(slots) {
-                let (starts, windows) = (batch.starts().as_chunks().0[group], short_windows[group].as_chunks().0);
-                let joined = [simd.join(windows[0], starts), simd.join(windows[1], starts)];
-                let (times, bases) = (self.since[group], simd.bases(batch.place().0, self.clocks[group]));
+                let starts = batch.starts().as_chunks().0[group];
+                let windows = short_windows[group].as_chunks().0;
+                let joined = [simd.windows_and_starts(windows[0], starts), simd.windows_and_starts(windows[1], starts)];
+                let times = self.sums[group];
+                let bases = simd.bases(batch.place().0, self.clocks[group]);
                 for (pair, slots) in slots.as_chunks_mut().0.iter_mut().enumerate() {
-                    *slots = simd.pair(pair, filled, joined[pair / 4], times, bases);
+                    *slots = simd.tokens(simd.lay_out(pair, filled, joined[pair / 4], times, bases));
                 }
             }
-            // SAFETY: the loop wrote that many spare slots.
+            // SAFETY: `slots` is the first `16 * count` spare slots, and the loop wrote every pair of them.
             unsafe { out.tokens.set_len(out.tokens.len() + 16 * count) };
-            let (tokens, mut long) = (&mut out.tokens[first..], u64::from_le_bytes(long));
+            let tokens = &mut out.tokens[first..];
+            let mut long = u64::from_le_bytes(long);
             let window = |index| portable::window::<T>(batch.get(index));
             if long.count_ones() > 16 {
                 // Copying them all is quicker than picking out so many.
@@ -140,11 +167,11 @@ impl<'a> Times<'a> {
         let chosen = chosen.iter().map(|&index| usize::from(index));
         if T::LAYOUT.anchoring.is_some() {
             for (position, index) in (out.tokens.len()..).zip(chosen.clone()) {
-                let reading = Reading::of::<T>(batch.get(index));
-                out.anchors.extend(reading.anchors.then(|| reading.anchored::<T>(position)));
+                let timing = Timing::of::<T>(batch.get(index));
+                out.anchors.extend(timing.is_reset_or_anchor.then(|| timing.anchored::<T>(position)));
             }
         }
-        let time = |index: usize| self.clocks[index / 16].wrapping_add(self.since.as_flattened()[index].into());
+        let time = |index: usize| self.clocks[index / 16].wrapping_add(self.sums.as_flattened()[index].into());
         out.tokens.extend(chosen.map(|index| portable::token::<T>(batch.get(index), time(index))));
     }
 }

@@ -5,7 +5,7 @@
 /// Byte shuffles index 16 entries, but few low nibbles depend on the high one. So the table is written as
 /// `base[low] ^ (terms[0].low[low] & terms[0].high[high]) ^ ...`, with as few terms as it allows.
 pub(super) struct Lookup {
-    pub(super) whole: Whole,
+    pub(super) flat: Flat,
     pub(super) base: [u8; 16],
     pub(super) terms: [Term; 15],
     pub(super) term_count: usize,
@@ -20,15 +20,16 @@ pub(super) struct Term {
 
 /// A table by key, for permutes of 64 entries.
 #[repr(C, align(64))]
-pub(super) struct Whole {
+pub(super) struct Flat {
     pub(super) entries: [u8; 256],
     /// The entries repeat after this many: 64, 128 or 256.
     pub(super) period: usize,
 }
 
-impl Whole {
+impl Flat {
     pub(super) const fn new(entries: [u8; 256]) -> Self {
-        let (mut key, mut period) = (0, 64);
+        let mut period = 64;
+        let mut key = 0;
         while key < entries.len() {
             if entries[key] != entries[key % period] {
                 period = (key + 1).next_power_of_two();
@@ -42,7 +43,9 @@ impl Whole {
 impl Lookup {
     /// Factors each bit of the table by Gaussian elimination over GF(2); the eight bits share the terms.
     pub(super) const fn new(entries: [u8; 256]) -> Self {
-        let (mut base, mut rest) = ([0; 16], entries);
+        let mut base = [0; 16];
+        // What the terms must still account for, as 16 rows by high nibble.
+        let mut rest = entries;
         let mut key = 0;
         while key < rest.len() {
             base[key % 16] = entries[key % 16];
@@ -50,19 +53,25 @@ impl Lookup {
             key += 1;
         }
         // The first of the 16 rows is now zero, so 15 terms are enough for any table.
-        let (mut terms, mut term_count) = ([Term { low: [0; 16], high: [0; 16] }; 15], 0);
+        let mut terms = [Term { low: [0; 16], high: [0; 16] }; 15];
+        let mut term_count = 0;
         while let Some(term) = eliminate(&mut rest) {
             terms[term_count] = term;
             term_count += 1;
         }
-        Self { whole: Whole::new(entries), base, terms, term_count }
+        Self { flat: Flat::new(entries), base, terms, term_count }
     }
 }
 
-/// Takes out of `rest` one term that lowers the rank of every bit. There is none once `rest` is zero.
+/// One round of elimination: takes a term out of `rest`, or returns `None` once `rest` is zero.
+///
+/// Each of the eight bits forms a 16×16 matrix of its own. A matrix's first 1 is its pivot, and the term holds the
+/// pivot's row and column. Their product, XORed into the matrix, clears both and lowers its rank by one.
 const fn eliminate(rest: &mut [u8; 256]) -> Option<Term> {
     let mut term = Term { low: [0; 16], high: [0; 16] };
-    let (mut key, mut pivoted) = (0, 0);
+    // The bits whose matrix has its pivot.
+    let mut pivoted = 0;
+    let mut key = 0;
     while key < rest.len() {
         let bits = rest[key] & !pivoted;
         let mut nibble = 0;
@@ -92,8 +101,8 @@ mod tests {
             let terms = lookup.terms[..lookup.term_count].iter().map(|term| term.low[key % 16] & term.high[key / 16]);
             assert_eq!(terms.fold(lookup.base[key % 16], |sum, term| sum ^ term), entry, "key {key:#04x}");
         }
-        let whole = Whole::new(entries);
-        assert!((0..256).all(|key| entries[key] == whole.entries[key % whole.period]));
+        let flat = Flat::new(entries);
+        assert!((0..256).all(|key| entries[key] == flat.entries[key % flat.period]));
         lookup
     }
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::simd::{Simd, Starts};
 use crate::kernel::batch::{Batch, Sink};
-use crate::kernel::list::Room;
+use crate::kernel::list::Storage;
 use crate::kernel::walk::Span;
 
 /// The bytes of a bitmap with a bit for each nibble of the largest tile, and room to overrun it by a row.
@@ -12,8 +12,8 @@ const BITMAP: usize = Span::LIMIT / 4 + 64;
 
 /// What the bits of a tile's bitmap stand for.
 #[derive(Clone, Copy)]
-pub(super) struct Scale {
-    /// The nibble of bit 0, wrapping.
+pub(super) struct BitScale {
+    /// The nibble that bit 0 stands for. It is -1, wrapped, where the machine runs a nibble behind.
     pub(super) first: u16,
     /// The nibbles from one bit to the next.
     pub(super) stride: u16,
@@ -21,13 +21,15 @@ pub(super) struct Scale {
     pub(super) dense: bool,
 }
 
-/// Delivers the starts of the first `len` bytes of marks in stream order, where all of one lane precedes the next.
+/// Gives the marked starts to `sink` in stream order: all of the first lane's, then all of the second's, and so on.
+///
+/// In that order the marks form a bitmap, of which only the first `len` bytes count.
 #[inline(always)]
 pub(super) fn deliver<S: Simd>(
     simd: S,
     marks: &[S::Bytes],
     len: usize,
-    scale: Scale,
+    scale: BitScale,
     span: Span,
     sink: Sink,
 ) -> ControlFlow<usize> {
@@ -38,11 +40,12 @@ pub(super) fn deliver<S: Simd>(
     if simd.is_zero(any) {
         return ControlFlow::Continue(());
     }
-    let mut room = Room::uninit();
-    let bitmap = to_stream_order(simd, marks, len, &mut room);
+    let mut storage = Storage::uninit();
+    let bitmap = to_stream_order(simd, marks, len, &mut storage);
 
-    let mut room = Room::uninit();
-    let (mut starts, mut first) = (Starts::new(&mut room), scale.first);
+    let mut storage = Storage::uninit();
+    let mut starts = Starts::new(&mut storage);
+    let mut first = scale.first;
     for group in bitmap {
         if *group == [0; 32] {
             first = first.wrapping_add(256 * scale.stride);
@@ -52,12 +55,8 @@ pub(super) fn deliver<S: Simd>(
             simd.list_dense(&mut starts, group, first, scale.stride);
         } else {
             for (index, &word) in (0..).zip(group.as_chunks().0) {
-                simd.list_sparse(
-                    &mut starts,
-                    u64::from_le_bytes(word),
-                    first.wrapping_add(64 * index * scale.stride),
-                    scale.stride,
-                );
+                let first = first.wrapping_add(64 * index * scale.stride);
+                simd.list_sparse(&mut starts, u64::from_le_bytes(word), first, scale.stride);
             }
         }
         first = first.wrapping_add(256 * scale.stride);
@@ -75,27 +74,33 @@ fn to_stream_order<'a, S: Simd>(
     simd: S,
     marks: &[S::Bytes],
     len: usize,
-    room: &'a mut Room<u8, BITMAP>,
+    storage: &'a mut Storage<u8, BITMAP>,
 ) -> &'a [[u8; 32]] {
-    let (bitmap, pitch) = (room.as_mut_ptr(), marks.len());
+    let bitmap = storage.as_mut_ptr();
+    // The bytes of the bitmap that one lane fills.
+    let pitch = marks.len();
     assert!(len <= S::LANES * pitch && S::LANES * pitch + 32 <= BITMAP);
-    // A short last group overruns into the next lane, so it goes first and is then overwritten.
+    // Each lane is written 16 bytes at a time, so a short last group overruns into the next lane. Going backwards lets
+    // that lane's first group overwrite the damage.
     for (group, columns) in marks.chunks(16).enumerate().rev() {
         let mut square = [simd.splat(0); 16];
         for (index, column) in square.iter_mut().enumerate() {
             *column = columns[index.min(columns.len() - 1)];
         }
-        let (rows, mut to) = (simd.transpose(square), bitmap.wrapping_add(16 * group));
+        let rows = simd.transpose(square);
+        let mut to = bitmap.wrapping_add(16 * group);
         for quarter in 0..S::LANES / 16 {
             for &row in &rows {
                 let row = simd.to_array(row).as_ref().as_chunks::<16>().0[quarter];
-                // SAFETY: the row starts within the first `LANES * pitch` bytes, and the assertion leaves 32 after them.
+                // SAFETY: the row starts within the first `LANES * pitch` bytes, and the assertion leaves 32 after
+                // them.
                 unsafe { to.cast::<[u8; 16]>().write(row) };
                 to = to.wrapping_add(pitch);
             }
         }
     }
-    // SAFETY: the rows cover the first `LANES * pitch` bytes, and so by the assertion the first `len`, with room after.
+    // SAFETY: by the assertion, 32 bytes after the first `len` lie within the storage. The rows wrote the first `len`
+    // and this writes those 32, so every byte of the slice is initialised.
     unsafe {
         bitmap.add(len).write_bytes(0, 32);
         std::slice::from_raw_parts(bitmap.cast(), len.div_ceil(32))

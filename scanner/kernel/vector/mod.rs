@@ -1,4 +1,7 @@
-//! The vector kernels: one framing algorithm over a few operations, and those operations for each instruction set.
+//! The vector backends: one framing algorithm over a few operations, and those operations for each instruction set.
+
+#[cfg(target_arch = "x86_64")]
+mod record_layout;
 
 mod lookup;
 mod machine;

@@ -4,7 +4,7 @@ use std::arch::aarch64::*;
 use std::mem::transmute;
 use std::ops::ControlFlow;
 
-use super::simd::{Simd, intrinsics};
+use super::simd::{Simd, unsafe_intrinsics};
 use super::tile;
 use crate::kernel::batch::Sink;
 use crate::kernel::choice::{Backend, Routines, Tile};
@@ -41,13 +41,39 @@ impl Simd for Neon {
     type Array = [u8; 16];
     type Bytes = uint8x16_t;
 
-    intrinsics! {
-        fn splat(self, byte: u8) -> uint8x16_t { vdupq_n_u8(byte) }
-        fn to_array(self, bytes: uint8x16_t) -> [u8; 16] { transmute::<uint8x16_t, [u8; 16]>(bytes) }
-        fn load(self, array: [u8; 16]) -> uint8x16_t { transmute::<[u8; 16], uint8x16_t>(array) }
+    #[inline(always)]
+    fn to_array(self, bytes: uint8x16_t) -> [u8; 16] {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<uint8x16_t, [u8; 16]>(bytes) }
+    }
 
-        fn rows(self, rows: [&[u8; 16]; 4]) -> uint8x16_t { vld1q_u8(rows[0].as_ptr()) }
-        fn even_rows(self, rows: [&[u8; 32]; 4]) -> uint8x16_t { vld2q_u8(rows[0].as_ptr()).0 }
+    #[inline(always)]
+    fn load(self, array: [u8; 16]) -> uint8x16_t {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        unsafe { transmute::<[u8; 16], uint8x16_t>(array) }
+    }
+
+    #[inline(always)]
+    fn rows(self, rows: [&[u8; 16]; 4]) -> uint8x16_t {
+        // SAFETY: `self` proves that the CPU has NEON, and the load reads the 16 bytes that `rows[0]` refers to.
+        unsafe { vld1q_u8(rows[0].as_ptr()) }
+    }
+
+    #[inline(always)]
+    fn even_rows(self, rows: [&[u8; 32]; 4]) -> uint8x16_t {
+        // SAFETY: `self` proves that the CPU has NEON, and the load reads the 32 bytes that `rows[0]` refers to.
+        unsafe { vld2q_u8(rows[0].as_ptr()).0 }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: a prefetch changes no register or memory and never faults, whatever the address.
+        unsafe { std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
+    }
+
+    unsafe_intrinsics! {
+        fn splat(self, byte: u8) -> uint8x16_t { vdupq_n_u8(byte) }
+
         fn zip(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] { [vzip1q_u8(a, b), vzip2q_u8(a, b)] }
 
         fn and(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
@@ -63,13 +89,9 @@ impl Simd for Neon {
             vbslq_u8(vtstq_u8(bytes, self.splat(bit)), yes, no)
         }
         fn first_difference(self, a: uint8x16_t, b: uint8x16_t) -> usize {
-            // Narrowing leaves a nibble of each lane.
+            // NEON has no mask of one bit a lane. Narrowing gives a 64-bit mask with one nibble a lane.
             let equal = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vceqq_u8(a, b)));
             vget_lane_u64::<0>(vreinterpret_u64_u8(equal)).trailing_ones() as usize / 4
-        }
-
-        fn prefetch(self, address: *const u8) {
-            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
         }
     }
 }

@@ -6,12 +6,13 @@ use super::lookup::Lookup;
 use crate::kernel::batch::Batch;
 use crate::kernel::list::List;
 
-/// Room for a batch of starts.
+/// Storage for a batch of starts.
 pub(super) type Starts<'a> = List<'a, u16, { Batch::CAPACITY }>;
 
 /// Vectors of bytes. A value of the implementing type proves that the CPU has the instructions.
 ///
-/// Everything here is inlined into a function that enables those instructions. Closures are not, so there are none.
+/// Every method is inlined into a function that enables those instructions. A closure might not be, and would then
+/// call each intrinsic as a function, so no closure may use one.
 pub(super) trait Simd: Copy {
     /// The bytes in a vector: a multiple of 16, and at most 64.
     const LANES: usize;
@@ -24,9 +25,9 @@ pub(super) trait Simd: Copy {
     fn to_array(self, bytes: Self::Bytes) -> Self::Array;
     fn load(self, array: Self::Array) -> Self::Bytes;
 
-    /// Fills each 16 lanes from a row of its own. The first `LANES / 16` rows count.
+    /// Joins the first `LANES / 16` of `rows` into one vector.
     fn rows(self, rows: [&[u8; 16]; 4]) -> Self::Bytes;
-    /// As `rows`, from the even bytes.
+    /// As `rows`, but takes only the even bytes of each row.
     fn even_rows(self, rows: [&[u8; 32]; 4]) -> Self::Bytes;
     /// Within each 16 lanes, interleaves the low halves of `a` and `b`, and their high halves.
     fn zip(self, a: Self::Bytes, b: Self::Bytes) -> [Self::Bytes; 2];
@@ -42,7 +43,7 @@ pub(super) trait Simd: Copy {
     /// `table[nibble]`, for nibbles below 16.
     fn shuffle(self, table: &[u8; 16], nibbles: Self::Bytes) -> Self::Bytes;
 
-    /// Takes `yes` in the lanes where `bytes` has the one bit that `bit` has, and `no` in the others.
+    /// In each lane, `if bytes & bit != 0 { yes } else { no }`. `bit` must be a power of two.
     fn select(self, bytes: Self::Bytes, bit: u8, yes: Self::Bytes, no: Self::Bytes) -> Self::Bytes;
     /// The first lane in which `a` and `b` differ, or at least `LANES` if none does.
     fn first_difference(self, a: Self::Bytes, b: Self::Bytes) -> usize;
@@ -56,7 +57,7 @@ pub(super) trait Simd: Copy {
         self.lookup_nibbles(table, self.and(keys, self.splat(0x0F)), self.high_nibbles(keys))
     }
 
-    /// The entry for the key that starts in the middle of `before` and ends in the middle of `after`.
+    /// The entry for the key made of the high nibble of `before` and the low nibble of `after`.
     #[inline(always)]
     fn lookup_across(self, table: &Lookup, before: Self::Bytes, after: Self::Bytes) -> Self::Bytes {
         self.lookup_nibbles(table, self.high_nibbles(before), self.and(after, self.splat(0x0F)))
@@ -74,8 +75,9 @@ pub(super) trait Simd: Copy {
     /// Appends `first + stride * i` for each set bit `i`, where many are set. `starts` has room for 256.
     #[inline(always)]
     fn list_dense(self, starts: &mut Starts, bits: &[u8; 32], first: u16, stride: u16) {
-        // Hidden from the compiler, which would otherwise broadcast a new base for every byte.
-        let (mut bases, step) = ([first; 8], black_box([8 * stride; 8]));
+        let mut bases = [first; 8];
+        // Without `black_box`, the compiler would broadcast a new base for every byte instead of adding this.
+        let step = black_box([8 * stride; 8]);
         starts.extend_each(bits, |byte| {
             let mut eight = SET_BITS[usize::from(byte)].0;
             for lane in 0..8 {
@@ -90,7 +92,9 @@ pub(super) trait Simd: Copy {
     #[inline(always)]
     fn list_sparse(self, starts: &mut Starts, mut bits: u64, first: u16, stride: u16) {
         loop {
-            let (mut four, count) = ([0; 4], bits.count_ones());
+            // Four are always written, which spares a branch on each bit. Only `count` of them are kept.
+            let mut four = [0; 4];
+            let count = bits.count_ones();
             for start in &mut four {
                 *start = first.wrapping_add(bits.trailing_zeros() as u16 * stride);
                 bits &= bits.wrapping_sub(1);
@@ -105,17 +109,18 @@ pub(super) trait Simd: Copy {
     /// Transposes the 16×16 bytes that each 16 lanes of `rows` hold.
     #[inline(always)]
     fn transpose(self, rows: [Self::Bytes; 16]) -> [Self::Bytes; 16] {
-        self.riffle(self.riffle(self.riffle(self.riffle(rows))))
+        self.interleave(self.interleave(self.interleave(self.interleave(rows))))
     }
 
-    /// Rotates each byte's 8-bit index, row and then column, left by one.
+    /// Zips each row with the one 8 further on. Written as `row << 4 | column`, a byte's position rotates left by one
+    /// bit, so four rounds swap rows and columns.
     #[inline(always)]
-    fn riffle(self, rows: [Self::Bytes; 16]) -> [Self::Bytes; 16] {
-        let mut riffled = rows;
+    fn interleave(self, rows: [Self::Bytes; 16]) -> [Self::Bytes; 16] {
+        let mut zipped = rows;
         for row in 0..8 {
-            [riffled[2 * row], riffled[2 * row + 1]] = self.zip(rows[row], rows[row + 8]);
+            [zipped[2 * row], zipped[2 * row + 1]] = self.zip(rows[row], rows[row + 8]);
         }
-        riffled
+        zipped
     }
 
     /// Moves each byte up one lane, and puts `first` in the lowest.
@@ -143,30 +148,34 @@ const SET_BITS: &[Row; 256] = &{
     let mut table = [Row([0; 8]); 256];
     let mut byte = 0;
     while byte < table.len() {
-        let (mut left, mut count) = (byte, 0);
+        let mut left = byte;
+        let mut count = 0;
         while left != 0 {
             table[byte].0[count] = left.trailing_zeros() as u16;
-            (left, count) = (left & (left - 1), count + 1);
+            left &= left - 1;
+            count += 1;
         }
         byte += 1;
     }
     table
 };
 
-/// Defines methods of [`Simd`] that consist of intrinsics on registers and on whole references.
-macro_rules! intrinsics {
+/// Defines inlined methods of a backend, and puts **each body in an `unsafe` block**.
+///
+/// A body may be unsafe for one reason only: it calls intrinsics that take and return registers, which need nothing
+/// but the CPU's support. A method that uses a pointer, a transmute or assembly is written out, with its own reason.
+macro_rules! unsafe_intrinsics {
     ($($visibility:vis fn $name:ident($self:ident $(, $argument:tt: $type:ty)*) $(-> $result:ty)? $body:block)*) => {$(
         #[inline(always)]
         $visibility fn $name($self $(, $argument: $type)*) $(-> $result)? {
-            // SAFETY: `self` proves that the CPU has these instructions. Loads read no more than a reference covers,
-            // and transmutes are between vectors and integer arrays.
+            // SAFETY: `self` proves that the CPU has these instructions, and they touch only registers.
             unsafe { $body }
         }
     )*};
 }
-pub(super) use intrinsics;
+pub(super) use unsafe_intrinsics;
 
-/// A short loop, written out. The compiler leaves a long body rolled, with a branch for each use of the index.
+/// A `for` loop that is always unrolled. The compiler will not unroll a long body, and then branches on the index.
 macro_rules! unrolled {
     (for $index:ident in 0..2 $body:block) => { unrolled!($index $body 0 1) };
     (for $index:ident in 0..4 $body:block) => { unrolled!($index $body 0 1 2 3) };

@@ -9,23 +9,25 @@ use crate::tables::layout::Tables;
 /// The most blocks in a stretch.
 pub(super) const MOST_BLOCKS: usize = 56;
 
-/// A tile's bytes. `ALL` is as in `Steps`.
+/// A tile's bytes, cut into stretches. `ALL` is true for a decode and false for a scan.
 pub(super) struct Stretches<'a, S, T, const ALL: bool> {
     bytes: &'a [u8],
     /// The blocks in a stretch.
     pub(super) blocks: usize,
     /// The lanes that have a stretch. The others repeat the last.
     pub(super) lanes: usize,
+    /// The byte at which each lane's stretch starts.
     starts: [u32; 64],
     shape: PhantomData<(S, T)>,
 }
 
 impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
-    /// The bytes of one stretch in a block, which has 16 bytes that start a key.
+    /// The bytes that a block takes from each stretch. It holds 16 of them, and skips the odd ones if units are 16
+    /// bits.
     pub(super) const BLOCK: usize = if T::LAYOUT.unit == 16 { 32 } else { 16 };
 
-    /// The longest stretch. A decode is fed 16 KiB at a time, for its output's sake. A scan's tile is 28 KiB at most,
-    /// which puts the stretches in different cache sets.
+    /// The bytes in the longest stretch. A decode's tile is 16 KiB, the size of piece that keeps its output in the
+    /// cache. A scan's is 28 KiB at most: not being a power of two, that puts the stretches in different cache sets.
     const LONGEST: usize = {
         let stretch = if ALL { 16 << 10 } else { 28 << 10 } / S::LANES;
         if stretch <= 16 * MOST_BLOCKS { stretch } else { 512 }
@@ -34,6 +36,7 @@ impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
     /// `bytes` must hold a block.
     #[inline(always)]
     pub(super) fn new(bytes: &'a [u8]) -> Self {
+        debug_assert!(bytes.len() >= Self::BLOCK);
         let blocks = (bytes.len() / Self::BLOCK).div_ceil(S::LANES).min(Self::LONGEST / Self::BLOCK);
         let stretch = blocks * Self::BLOCK;
         let lanes = if bytes.len() < S::LANES * stretch { bytes.len() / stretch } else { S::LANES };
@@ -48,7 +51,7 @@ impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
         simd.transpose(if self.lanes == S::LANES && self.blocks * Self::BLOCK == Self::LONGEST {
             Self::rows(simd, bytes, &const { starts(S::LANES, Self::LONGEST) })
         } else {
-            // Hidden from the compiler, which would unpack all 64 onto the stack for every tile.
+            // Without `black_box`, the compiler would unpack all 64 onto the stack for every tile.
             Self::rows(simd, bytes, black_box(&self.starts))
         })
     }
@@ -65,14 +68,15 @@ impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
     #[inline(always)]
     fn rows(simd: S, bytes: &[u8], starts: &[u32; 64]) -> [S::Bytes; 16] {
         assert!(starts[63] as usize + Self::BLOCK <= bytes.len());
+        debug_assert!(starts.is_sorted());
         // Written out, since the compiler would leave a loop rolled, and the rows in memory.
-        macro_rules! rows {
+        macro_rules! unsafe_rows {
             ($($lane:literal)*) => {
-                // SAFETY: `starts` never falls, and by the assertion a block at the last of them lies within `bytes`.
+                // SAFETY: `starts` is sorted, and by the assertion a block at the last of them lies within `bytes`.
                 unsafe { [$(Self::row(simd, bytes.as_ptr(), starts, $lane)),*] }
             };
         }
-        rows!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+        unsafe_rows!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
     }
 
     /// The rows of `lane` and of every 16th after it.
@@ -82,9 +86,11 @@ impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
     /// A block must be readable at each of `starts` from `base`.
     #[inline(always)]
     unsafe fn row(simd: S, base: *const u8, starts: &[u32; 64], lane: usize) -> S::Bytes {
-        let (a, b) = (base.wrapping_add(starts[lane] as usize), base.wrapping_add(starts[lane + 16] as usize));
-        let (c, d) = (base.wrapping_add(starts[lane + 32] as usize), base.wrapping_add(starts[lane + 48] as usize));
-        // SAFETY: the caller's promise.
+        let a = base.wrapping_add(starts[lane] as usize);
+        let b = base.wrapping_add(starts[lane + 16] as usize);
+        let c = base.wrapping_add(starts[lane + 32] as usize);
+        let d = base.wrapping_add(starts[lane + 48] as usize);
+        // SAFETY: each reference covers `BLOCK` bytes at one of `starts`, which the caller promises are readable.
         unsafe {
             match Self::BLOCK {
                 32 => simd.even_rows([&*a.cast(), &*b.cast(), &*c.cast(), &*d.cast()]),
@@ -94,10 +100,12 @@ impl<'a, S: Simd, T: Tables, const ALL: bool> Stretches<'a, S, T, ALL> {
     }
 }
 
-/// Where each lane starts, if so many have a stretch of this length.
+/// The byte at which each lane starts, if the first `lanes` have `stretch` bytes each and the rest repeat the last.
 #[inline(always)]
 const fn starts(lanes: usize, stretch: usize) -> [u32; 64] {
-    let (mut starts, mut lane, last) = ([0; 64], 0, lanes as u32 - 1);
+    let last = lanes as u32 - 1;
+    let mut starts = [0; 64];
+    let mut lane = 0;
     while lane < 64 {
         starts[lane as usize] = if lane < last { lane } else { last } * stretch as u32;
         lane += 1;
