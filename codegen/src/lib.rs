@@ -18,6 +18,8 @@
 mod check;
 mod diagnostic;
 mod emit;
+#[cfg(feature = "isa")]
+pub mod isa;
 mod meaning;
 mod model;
 mod names;

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 
 /// Each piece is parsed, formatted and freed before the next is built: a whole module's syntax tree outgrows the cache.
-pub(super) struct Code {
+pub(crate) struct Code {
     text: String,
     indent: &'static str,
     /// Whether the last line ended an item.

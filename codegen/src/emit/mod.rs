@@ -1,6 +1,6 @@
 //! The last pass: a checked generation to a Rust module.
 
-mod code;
+pub(crate) mod code;
 mod layout;
 mod views;
 

@@ -3,7 +3,7 @@
 //! Rows are laid over each other file by file. Everything else is merged key by key before it is read, so a new
 //! top-level section needs only a name in [`KEYS`] and a function that reads it from a [`Scope`].
 
-mod entry;
+pub(crate) mod entry;
 mod fields;
 mod header;
 mod rows;

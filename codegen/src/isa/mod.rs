@@ -1,0 +1,46 @@
+//! Compiles the specs of instruction sets into the tables of the `sqtt-isa` crate.
+//!
+//! A folder has a hand-written spec for each generation, and in `rows/` a learnt file for each target. The passes are
+//! `load`, then `generation` and `rows`, which resolve and check the two kinds of file, and `emit`.
+
+mod emit;
+mod families;
+mod field;
+mod generation;
+mod load;
+mod meaning;
+mod operand;
+mod rows;
+mod shape;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use crate::diagnostic::{Report, Sink};
+
+/// The whole of `sqtt-isa`'s build script: compiles the specs in `folder` into `OUT_DIR`, or prints the errors.
+#[must_use = "return this from `main`, so that a faulty spec stops the build"]
+pub fn build(folder: impl AsRef<Path>) -> ExitCode {
+    println!("cargo::rerun-if-changed={}", folder.as_ref().display());
+    let outcome = compile(folder).map_err(|errors| errors.to_string()).and_then(|tables| {
+        let out = env::var_os("OUT_DIR").ok_or("error: OUT_DIR is not set; call this from a build script")?;
+        let path = Path::new(&out).join("instruction-sets.rs");
+        fs::write(&path, tables).map_err(|cause| format!("error: {}: {cause}", path.display()))
+    });
+    if let Err(message) = outcome {
+        eprintln!("{message}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+/// The Rust source of the tables for the specs in `folder`, or all the errors at once.
+pub fn compile(folder: impl AsRef<Path>) -> Result<String, Report> {
+    let sink = Sink::default();
+    let files = load::Files::read(folder.as_ref(), &sink);
+    let generations = Vec::from_iter(files.specs().filter_map(|spec| generation::resolve(&files, spec, &sink)));
+    let sets = rows::resolve(&files, &generations, &sink);
+    let report = sink.into_report(&files.sources);
+    if report.errors() > 0 { Err(report) } else { Ok(emit::tables(&generations, &sets)) }
+}
