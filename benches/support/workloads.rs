@@ -33,12 +33,10 @@ pub struct Reference {
 
 /// A busy and a control workload for each generation. Without the reference it says so, and they are synthetic.
 pub fn prepare() -> (Vec<Workload>, Option<Reference>) {
-    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let checkout = package.ancestors().find(|folder| folder.join("specs").is_dir()).unwrap_or(package);
-    let (source, scratch) = (checkout.join("../shared/reference"), Path::new(env!("CARGO_TARGET_TMPDIR")));
-    let reference = source.is_dir().then(|| Reference { source, built: scratch.join("reference") });
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let reference = Reference::find();
     match &reference {
-        Some(reference) => reference.build(),
+        Some(reference) => reference.run_once("make-workloads"),
         None => println!("No reference programs or real traces beside the checkout: the workloads are synthetic.\n"),
     }
     let mut workloads = Vec::new();
@@ -56,13 +54,24 @@ pub fn prepare() -> (Vec<Workload>, Option<Reference>) {
 }
 
 impl Reference {
-    fn build(&self) {
-        let done = self.built.join("done");
+    /// Builds the programs on first use, if their source is there.
+    pub fn find() -> Option<Self> {
+        let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let checkout = package.ancestors().find(|folder| folder.join("specs").is_dir()).unwrap_or(package);
+        let source = checkout.join("../shared/reference");
+        if !source.is_dir() {
+            return None;
+        }
+        let reference = Self { source, built: Path::new(env!("CARGO_TARGET_TMPDIR")).join("reference") };
+        reference.run_once("build");
+        Some(reference)
+    }
+
+    fn run_once(&self, script: &str) {
+        let done = self.built.join(format!("{script}.done"));
         if !done.exists() {
-            for script in ["build", "make-workloads"] {
-                let status = Command::new(self.source.join(script)).arg(&self.built).status();
-                assert!(status.is_ok_and(|status| status.success()), "{script} failed; it needs g++ and python3");
-            }
+            let status = Command::new(self.source.join(script)).arg(&self.built).status();
+            assert!(status.is_ok_and(|status| status.success()), "{script} failed; it needs g++ and python3");
             std::fs::write(done, "").expect("the scratch folder is writable");
         }
     }

@@ -16,7 +16,7 @@ pub struct Measured<'a> {
 }
 
 impl Measured<'_> {
-    /// AMD's fastest scanner that needs no wider instruction set than `kernel`; or else the walk, or our scalar kernel.
+    /// AMD's fastest scanner that needs no wider instruction set than `kernel`; or else the walk, or our scalar backend.
     pub fn peer(&self, kernel: &str) -> &str {
         let rivals: &[&str] = match kernel {
             "avx512" => &["AMD avx512", "AMD avx2"],
@@ -57,7 +57,7 @@ pub fn measure<'a>(job: Job, workload: &'a Workload, peers: Option<&Peers>) -> M
     measured
 }
 
-/// Prints each target for a kernel that ran, with the geometric mean of its ratios.
+/// Prints each target for a backend that ran, with the geometric mean of its ratios.
 pub fn print_targets(reference: &Reference, measured: &[Measured]) {
     let table = std::fs::read_to_string(reference.source.join("targets.tsv")).expect("the reference has targets");
     println!(

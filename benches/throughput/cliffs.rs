@@ -1,4 +1,4 @@
-//! Inputs that could make a vector kernel slow, beside the scalar kernel.
+//! Inputs that could make a vector backend slow, beside the scalar backend.
 
 use sqtt::{Arch, Decoder, Kernel, Token};
 

@@ -1,4 +1,4 @@
-//! Times every kernel that this CPU can run. `docs/performance.md` has the method.
+//! Times every backend that this CPU can run. `docs/performance.md` has the method.
 //!
 //! Words after `--` narrow it: sections (`bulk`, `small`, `cliffs`, `analyses`), jobs (`scan`, `decode`), generations and mixes.
 

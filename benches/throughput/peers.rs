@@ -1,4 +1,4 @@
-//! What our kernels are timed beside: AMD's scanners, the plain walk, and just reading the bytes.
+//! What our backends are timed beside: AMD's scanners, the plain walk, and just reading the bytes.
 
 use std::ffi::{CString, c_char};
 use std::hint::black_box;

@@ -112,7 +112,7 @@ impl Job {
         if self == Self::Scan { SCAN_FEED } else { DECODE_FEED }
     }
 
-    /// One of our kernels on each of `streams`, fed `feed` bytes at a time.
+    /// One of our backends on each of `streams`, fed `feed` bytes at a time.
     pub fn contender<'a>(self, arch: Arch, kernel: Kernel, streams: Vec<&'a [u8]>, feed: usize) -> Contender<'a> {
         let (mut captures, mut tokens) = (Vec::new(), Vec::new());
         let mut run = move |bytes: &[u8]| match self {

@@ -1,7 +1,29 @@
 //! Times the `sqtt` binary, and prints each figure beside its target.
 //!
-//! `cargo bench -p sqtt-cli` runs every section, and words after `--` pick some. It needs 1.2 GiB of scratch space.
+//! `cargo bench -p sqtt-cli` runs every section. It needs 4.5 GiB of scratch space, and keeps 3.2 GiB of long traces.
+//!
+//! | Words after `--` | Pick |
+//! |---|---|
+//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files` | sections |
+//! | `gfx9`, `gfx12`, `mi400`, and commands such as `info` | rows of `long` and `baseline` |
+//! | `quick` | those two sections, on traces of 128 MiB |
+//!
+//! | Variable | Names |
+//! |---|---|
+//! | `SQTT_BENCH_BINARY` | the binary to time. With it, `cargo test -p sqtt-cli --bench commands` spares a release build |
+//! | `SQTT_BENCH_BASELINE` | an earlier binary, for the section `baseline` |
+//! | `SQTT_BENCH_MIB` | another size for the long traces |
 
+#[path = "commands/baseline.rs"]
+mod baseline;
+#[path = "commands/long.rs"]
+mod long;
+#[path = "commands/measure.rs"]
+mod measure;
+#[path = "commands/options.rs"]
+mod options;
+#[path = "commands/traces.rs"]
+mod traces;
 #[allow(dead_code, reason = "the library's benchmark uses the rest")]
 #[path = "../../benches/support/workloads.rs"]
 mod workloads;
@@ -10,8 +32,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
+use std::time::Duration;
 
+use options::Options;
 use tempfile::{NamedTempFile, TempDir};
 use workloads::{Reference, Workload};
 
@@ -21,6 +45,8 @@ const ROUNDS: usize = 5;
 /// Time counts as linear if ten times the input costs at most this much more for each part of it.
 const LINEAR: Target = Target::AtMost(1.25);
 
+static OPTIONS: LazyLock<Options> = LazyLock::new(Options::read);
+
 #[derive(Clone, Copy)]
 enum Target {
     AtLeast(f64),
@@ -28,16 +54,25 @@ enum Target {
 }
 
 fn main() {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let wanted = |section: &str| words.is_empty() || words.iter().any(|word| word == section);
+    let wanted = |section: &str| OPTIONS.wants_section(section);
+    if wanted("long") {
+        long::run(&OPTIONS, Reference::find().as_ref());
+    }
+    if wanted("baseline") {
+        baseline::run(&OPTIONS, Reference::find().as_ref());
+    }
+    if !["printing", "mixes", "large", "files"].into_iter().any(wanted) {
+        return;
+    }
+
     let (workloads, reference) = workloads::prepare();
     let busy = || workloads.iter().filter(|workload| workload.mix == "busy");
-    println!("{:62} {:>22} {:>7}  target", "", "", "figure");
+    println!("\n{:62} {:>22} {:>7}  target", "", "", "figure");
 
-    if wanted("tokens") {
+    if wanted("printing") {
         busy().for_each(|workload| tokens(workload, reference.as_ref()));
     }
-    if wanted("summary") {
+    if wanted("mixes") {
         workloads.iter().for_each(summary);
     }
     if wanted("large") {
@@ -123,41 +158,28 @@ fn repeated(workload: &Workload, bytes: usize) -> NamedTempFile {
 }
 
 fn sqtt(words: &str, path: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sqtt"));
-    command.args(words.split(' ')).arg(path).stdout(Stdio::null());
-    command
+    options::command(&OPTIONS.binary, words, path)
 }
 
 /// Runs the commands in turn with their output thrown away, and keeps each one's best.
 fn best_times(mut commands: [Command; 2]) -> [Duration; 2] {
     let mut best = [Duration::MAX; 2];
-    for _ in 0..ROUNDS {
-        for (command, best) in commands.iter_mut().zip(&mut best) {
-            let start = Instant::now();
-            let output = command.stdout(Stdio::null()).output().unwrap();
-            *best = start.elapsed().min(*best);
-            assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-        }
-    }
+    measure::race(&mut commands, ROUNDS, &mut best).unwrap_or_else(|error| panic!("{commands:?}: {error}"));
     best
 }
 
 /// The most memory that `command` held while it read `file` through a pipe.
 fn peak_mebibytes(command: &str, file: &Path) -> Option<f64> {
     let mut child = sqtt(command, Path::new("-")).stdin(Stdio::piped()).spawn().unwrap();
-    let status = format!("/proc/{}/status", child.id());
-    let peak_so_far = || {
-        let status = fs::read_to_string(&status).ok()?;
-        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
-    };
+    let process = child.id();
+    let peak_so_far = || measure::peak_so_far(process);
     let mut pipe = child.stdin.take().unwrap();
     io::copy(&mut File::open(file).unwrap(), &mut pipe).unwrap();
     let at_end_of_input = peak_so_far();
     drop(pipe);
-    // The line goes when the process does.
-    let kibibytes = std::iter::from_fn(peak_so_far).last().or(at_end_of_input);
+    let peak = std::iter::from_fn(peak_so_far).last().or(at_end_of_input);
     assert!(child.wait().unwrap().success());
-    Some(kibibytes? / 1024.0)
+    peak
 }
 
 fn compare(title: &str, commands: [Command; 2], target: Target) {
