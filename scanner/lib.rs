@@ -1,7 +1,8 @@
 //! Reads AMD GPU thread traces (SQTT, also called ATT).
 //!
 //! A [`Scanner`] finds the rare tokens of a stream, and a [`Decoder`] gives every token with its time. Both take input
-//! that is split anywhere, and run on the best SIMD [`Kernel`] for the CPU.
+//! that is split anywhere, and run on the best SIMD [`Kernel`] for the CPU. A [`ColumnDecoder`] gives the same tokens as
+//! [`Columns`], which cost less to count and to filter.
 //!
 //! ```
 //! let arch: sqtt::Arch = "gfx12".parse()?;
@@ -47,7 +48,7 @@ mod write;
 
 pub use analysis::*;
 pub use decode::*;
-pub use kernel::{Kernel, KernelError};
+pub use kernel::{Columns, Filter, Kernel, KernelError, TokenRef};
 pub use report::*;
 pub use run::*;
 pub use tables::{InstructionClass, Kind, Location, Pipe};

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use sqtt::{Capture, Decoder, End, Kernel, Kind, Scanner};
+use sqtt::{Capture, ColumnDecoder, Columns, Decoder, End, Filter, Kernel, Kind, Scanner};
 use sqtt_fuzz::Random;
 
 /// Streams are up to 2 to this power bytes long, which is several of the largest tiles that a kernel works on.
@@ -27,12 +27,27 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         (decoder.finish(&mut tokens), tokens)
     };
 
+    let filter = Filter::new(arch, kinds.iter().copied());
+    let decode_columns = |kernel, pieces: &[Box<[u8]>]| {
+        let mut decoder = ColumnDecoder::with_kernel(arch, kernel);
+        let mut columns = Columns::new();
+        let mut tokens = Vec::new();
+        for piece in pieces {
+            decoder.feed(piece, &mut columns);
+            tokens.extend(columns.select(&filter).map(|found| found.token()));
+        }
+        let end = decoder.finish(&mut columns);
+        tokens.extend(columns.select(&filter).map(|found| found.token()));
+        (end, tokens)
+    };
+
     let (scalar, whole) = ("scalar".parse().unwrap(), [stream.as_slice().into()]);
     let (captures, tokens) = (scan(scalar, &whole), decode(scalar, &whole));
     for &kernel in Kernel::available() {
         let pieces = split(&stream, &mut random);
         assert!(scan(kernel, &pieces) == captures, "{kernel} scans {arch} differently");
         assert!(decode(kernel, &pieces) == tokens, "{kernel} decodes {arch} differently");
+        assert!(decode_columns(kernel, &pieces) == tokens, "{kernel} gives other columns of {arch}");
         let filled = fill(Scanner::with_kernel(arch, kernel), &pieces, 16 * random.size(8));
         assert!(filled == captures, "{kernel} fills a slice with {arch} captures differently");
     }

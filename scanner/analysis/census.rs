@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::kernel::Columns;
 use crate::tables::Kind;
 use crate::tables::layout::CAPTURE;
 use crate::token::{Arch, Token};
@@ -32,16 +33,26 @@ impl Census {
 
     /// Takes in the stream's next tokens.
     pub fn push(&mut self, tokens: &[Token]) {
+        self.count(tokens, Token::key);
+        self.last = tokens.last().copied().or(self.last);
+    }
+
+    /// As [`push`](Self::push), for tokens in columns.
+    pub fn push_columns(&mut self, columns: &Columns) {
+        self.count(columns.keys(), |&key| key);
+        self.last = columns.last().map(|last| last.token()).or(self.last);
+    }
+
+    fn count<T>(&mut self, tokens: &[T], key: impl Fn(&T) -> u8) {
         let by_key = &mut *self.by_key;
-        let mut count = |tokens: &[Token]| {
+        let mut count = |tokens: &[T]| {
             for (table, token) in tokens.iter().enumerate() {
-                by_key[usize::from(token.key())][table] += 1;
+                by_key[usize::from(key(token))][table] += 1;
             }
         };
         let (groups, rest) = tokens.as_chunks::<TABLES>();
         groups.iter().for_each(|group| count(group));
         count(rest);
-        self.last = tokens.last().copied().or(self.last);
     }
 
     /// Takes in the census of the stream's next part, and leaves `later` as new.

@@ -41,7 +41,6 @@ impl Anchors {
     }
 
     /// Whether tokens with no reset or anchor among them pass unchanged.
-    #[cfg(feature = "threads")]
     pub(crate) fn is_idle(&self) -> bool {
         self.waiting.is_none()
     }
@@ -97,11 +96,17 @@ impl Anchors {
         if absolute as i64 > self.base { absolute.wrapping_sub(self.base as u64) & !(scale - 1) } else { clock }
     }
 
+    /// The index of a reset that still waits, now that the stream has reached bit `next`, or with `None` has ended.
+    pub(crate) fn still_waiting(&mut self, next: Option<u64>) -> Option<usize> {
+        self.waiting = self.waiting.filter(|reset| next.is_some_and(|next| reset.reaches(next)));
+        self.waiting.map(|reset| reset.index)
+    }
+
     /// Ends a piece: puts back before `tokens[first..]` what no longer waits, and takes out what does.
     ///
     /// `next` is the bit offset that the stream has reached, unless it has ended.
     pub(crate) fn end(&mut self, tokens: &mut Vec<Token>, first: usize, next: Option<u64>) {
-        self.waiting = self.waiting.filter(|reset| next.is_some_and(|next| reset.reaches(next)));
+        self.still_waiting(next);
         let mut released = 0;
         if !self.held.is_empty() && self.waiting.is_none_or(|reset| !reset.held) {
             released = self.held.len();

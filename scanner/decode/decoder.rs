@@ -126,14 +126,13 @@ impl Decoder {
     /// Gives only tokens of these kinds. The others still advance the clock, but cost less.
     #[must_use]
     pub fn only(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
-        let (arch, mut by_index) = (self.framer.arch(), [0; 256]);
-        for own in kinds.into_iter().filter_map(|kind| arch.kinds().find(|own| *own == kind)) {
-            by_index[own.index()] = 0xFF;
-        }
-        let anchor_kinds = arch.layout().anchoring.into_iter().flat_map(|rule| [rule.reset_kind, rule.anchor_kind]);
-        self.stamper.drops_anchors = anchor_kinds.map(usize::from).any(|kind| by_index[kind] == 0);
-        self.stamper.wanted =
-            Some(std::array::from_fn(|key| by_index[usize::from(arch.layout().row_of(key as u8).kind)]));
+        let arch = self.framer.arch();
+        let layout = arch.layout();
+        let wanted = arch.keys_of(kinds);
+        let anchor_kinds = layout.anchoring.map(|rule| [rule.reset_kind, rule.anchor_kind]);
+        let can_anchor = |key: u8| anchor_kinds.is_some_and(|kinds| kinds.contains(&layout.row_of(key).kind));
+        self.stamper.drops_anchors = (0..=u8::MAX).any(|key| can_anchor(key) && !wanted[usize::from(key)]);
+        self.stamper.wanted = Some(wanted.map(|wanted| if wanted { 0xFF } else { 0 }));
         self
     }
 
@@ -147,8 +146,9 @@ impl Decoder {
     /// Ends the stream, and makes the decoder ready for another.
     pub fn finish(&mut self, tokens: &mut Vec<Token>) -> End {
         let first = self.begin(tokens);
-        let end = self.framer.finish(&mut |batch| self.stamper.stamp_settled(batch, tokens, &mut self.anchors));
+        let mut end = self.framer.finish(&mut |batch| self.stamper.stamp_settled(batch, tokens, &mut self.anchors));
         self.end(tokens, first, None);
+        end.time = self.stamper.clock;
         self.restart_clock();
         end
     }

@@ -12,10 +12,19 @@ const TAIL: usize = 47;
 const BACK_OFF: [usize; 2] = [1 << 11, 1 << 19];
 
 /// How a stream ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct End {
     bytes: u64,
     cut_off: Option<u64>,
+    /// A decoder's clock after the last token.
+    pub(crate) time: u64,
+}
+
+/// A scan has no clock, and still ends as the decode of the same bytes does.
+impl PartialEq for End {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes && self.cut_off == other.cut_off
+    }
 }
 
 impl End {
@@ -34,9 +43,9 @@ impl End {
 pub(crate) struct Framer {
     arch: Arch,
     framing: &'static Framing,
-    /// That of the first held byte or, with none, of the next byte to frame.
+    /// Where the framer stands in the stream: at the first held byte, or at the next byte to come if none is held.
     place: Place,
-    /// From `place`.
+    /// Where the next token starts, counted from `place`.
     cursor: Cursor,
     /// The start of a token that the last piece ended inside, and room to read a window anywhere in a tail.
     held: [u8; TAIL + WINDOW],
@@ -60,6 +69,11 @@ impl Framer {
     /// Every token that starts before this bit has been delivered.
     pub(crate) fn bit_offset(&self) -> u64 {
         self.place.plus(self.cursor.at).bit_offset()
+    }
+
+    /// The bytes that it holds of a token that has not ended, and where they start. The next bytes fed follow them.
+    pub(crate) fn unfinished(&self) -> (Place, &[u8]) {
+        (self.place, &self.held[..self.held_len])
     }
 
     /// Forgets the stream so far.
@@ -96,7 +110,7 @@ impl Framer {
         self.restart(0);
         let cut_off = walked.continue_value().filter(|cursor| cursor.at < 2 * len);
         let cut_off = cut_off.map(|cursor| place.plus(cursor.at).bit_offset());
-        End { bytes: place.bit_offset() / 8 + len as u64, cut_off }
+        End { bytes: place.bit_offset() / 8 + len as u64, cut_off, time: 0 }
     }
 
     /// Goes to where `other` stands. What this one has learnt of the input's convergence stays.

@@ -1,6 +1,7 @@
-//! Bytes to tokens: the scanner and the decoder, over pieces of a stream or a whole reader, on one thread or many.
+//! Bytes to tokens: the scanner and the decoders, over pieces of a stream or a whole reader, on one thread or many.
 
 mod anchors;
+mod column_decoder;
 mod decoder;
 mod framer;
 #[cfg(feature = "threads")]
@@ -8,8 +9,11 @@ mod ordered;
 mod read;
 mod scanner;
 
+pub use column_decoder::ColumnDecoder;
 pub use decoder::Decoder;
 pub use framer::End;
 #[cfg(feature = "threads")]
 pub use ordered::for_each_in_order;
+#[allow(unused_imports)]
+pub(crate) use read::read_some;
 pub use scanner::{Filled, Scanner};

@@ -39,7 +39,6 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
-    #[cfg(target_arch = "x86_64")]
     pub(super) fn starts(&self) -> &'a [u16] {
         self.starts
     }
@@ -107,6 +106,12 @@ pub(super) struct Start<'a> {
 }
 
 impl<'a> Start<'a> {
+    /// The token at `place`, which lies in the first byte of `window`.
+    #[inline(always)]
+    pub(super) fn new(window: &'a [u8; WINDOW], place: Place) -> Self {
+        Self { window, mid_byte: place.0 as u32 % 2, place }
+    }
+
     /// 16 bytes of the stream, beginning with the byte that the token starts in.
     #[inline(always)]
     pub(super) fn window(self) -> &'a [u8; 16] {

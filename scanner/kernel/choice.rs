@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::batch::{Batch, Sink, Stamping};
+use super::columns::{BLOCK, Filter, Sift, Slots, fill_portably, sift_portably};
 use super::portable;
 use super::walk::{Cursor, Span, walk};
 use crate::tables::layout::Tables;
@@ -16,6 +17,7 @@ const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
 /// One instruction set, as compiled for this target.
 pub(super) trait Backend {
     const NAME: &'static str;
+    const SIFT: Sift = sift_portably;
 
     /// Whether this CPU has what the routines need.
     fn detected() -> bool;
@@ -23,6 +25,9 @@ pub(super) trait Backend {
 
 /// Frames a tile from the start of a span: see `vector::tile`.
 pub(super) type FrameTile = unsafe fn(Span, Cursor, Sink) -> ControlFlow<usize, Tile>;
+
+/// Fills columns with a batch's tokens, and appends their checkpoints.
+pub(super) type Fill = unsafe fn(Batch, Slots, &mut Stamping);
 
 /// How far the vector framing of one tile got.
 pub(crate) struct Tile {
@@ -69,16 +74,23 @@ pub(crate) struct Routines {
     pub(crate) captures: Framing,
     pub(crate) tokens: Framing,
     stamp: unsafe fn(Batch, &mut Stamping),
+    /// Without one, `stamp` makes every token a checkpoint.
+    fill: Option<Fill>,
 }
 
 impl Routines {
     /// `tiles[0]` frames the captures alone, and `tiles[1]` every token.
-    pub(super) const fn new<T: Tables>(tiles: [Option<FrameTile>; 2], stamp: unsafe fn(Batch, &mut Stamping)) -> Self {
+    pub(super) const fn new<T: Tables>(
+        tiles: [Option<FrameTile>; 2],
+        stamp: unsafe fn(Batch, &mut Stamping),
+        fill: Fill,
+    ) -> Self {
         let unit_nibbles = T::LAYOUT.unit as usize / 4;
         Self {
             captures: Framing { walk: walk::<T, false>, tile: tiles[0], unit_nibbles },
             tokens: Framing { walk: walk::<T, true>, tile: tiles[1], unit_nibbles },
             stamp,
+            fill: Some(fill),
         }
     }
 
@@ -87,13 +99,24 @@ impl Routines {
         // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
         unsafe { (self.stamp)(batch, out) }
     }
+
+    /// Fills `slots` with a batch's tokens, and appends their checkpoints to `out`.
+    pub(super) fn fill(&self, batch: Batch, slots: Slots, out: &mut Stamping) {
+        let Some(fill) = self.fill else {
+            let first = out.tokens.len();
+            self.stamp(batch, out);
+            return slots.copy_checkpoints(&out.tokens[first..]);
+        };
+        // SAFETY: these routines were picked by a `Kernel`, which exists only for a backend that was detected.
+        unsafe { fill(batch, slots, out) }
+    }
 }
 
 struct Scalar;
 
 impl Scalar {
     const fn routines<T: Tables>() -> Routines {
-        Routines::new::<T>([None, None], portable::stamp::<T>)
+        Routines::new::<T>([None, None], portable::stamp::<T>, fill_portably::<T>)
     }
 }
 
@@ -105,10 +128,18 @@ impl Backend for Scalar {
     }
 }
 
+/// What a [`Backend`] has that is the same for every generation.
+struct Listed {
+    name: &'static str,
+    detected: fn() -> bool,
+    sift: Sift,
+}
+
 /// Defines the two lists that a [`Kernel`] indexes, so that they cannot fall out of step.
 macro_rules! backends {
     ($($backend:ty),*) => {
-        const BACKENDS: &[(&str, fn() -> bool)] = &[$((<$backend>::NAME, <$backend>::detected)),*];
+        const BACKENDS: &[Listed] =
+            &[$(Listed { name: <$backend>::NAME, detected: <$backend>::detected, sift: <$backend>::SIFT }),*];
 
         impl EntryPoints {
             pub(crate) const fn of<T: Tables>() -> Self {
@@ -153,7 +184,7 @@ impl Kernel {
         // allocates, not even the first time.
         static AVAILABLE: LazyLock<([Kernel; BACKENDS.len()], usize)> = LazyLock::new(|| {
             let mut kernels = std::array::from_fn(Kernel);
-            let detected = |kernel: &Kernel| BACKENDS[kernel.0].1();
+            let detected = |kernel: &Kernel| (BACKENDS[kernel.0].detected)();
             kernels.sort_unstable_by_key(|kernel| (!detected(kernel), kernel.0));
             (kernels, kernels.partition_point(detected))
         });
@@ -168,7 +199,13 @@ impl Kernel {
 
     /// `avx512`, `avx2`, `neon` or `scalar`.
     pub fn name(self) -> &'static str {
-        BACKENDS[self.0].0
+        BACKENDS[self.0].name
+    }
+
+    /// See [`Sift`].
+    pub(super) fn sift(self, filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
+        // SAFETY: a `Kernel` exists only for a backend that was detected.
+        unsafe { (BACKENDS[self.0].sift)(filter, keys, heads, words) }
     }
 }
 

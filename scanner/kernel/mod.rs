@@ -4,6 +4,7 @@
 mod agree;
 mod batch;
 mod choice;
+mod columns;
 mod list;
 mod portable;
 mod rules;
@@ -17,4 +18,5 @@ pub(crate) use agree::agree;
 pub(crate) use batch::{Anchored, Batch, Sink, Stamping, WINDOW};
 pub(crate) use choice::{EntryPoints, Framing, Routines, Tile};
 pub use choice::{Kernel, KernelError};
+pub use columns::{Columns, Filter, TokenRef};
 pub(crate) use walk::{Cursor, Span};

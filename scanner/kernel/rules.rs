@@ -2,6 +2,9 @@
 
 use std::marker::PhantomData;
 
+use super::batch::Batch;
+#[cfg(target_arch = "x86_64")]
+use super::columns::Columns;
 use crate::tables::layout::{Bits, Layout, Tables, Test};
 
 /// The constants of `delta = if bits & test_mask == test_value { (bits >> shift & mask) + bias } else { 0 }`.
@@ -57,10 +60,12 @@ pub(super) const NOT_SHORT: u8 = u8::MAX;
 
 /// A token's *head* is the bits that 4 bytes hold even if it starts mid-byte. Vector extraction reads no more.
 #[cfg(target_arch = "x86_64")]
-const HEAD_BITS: u8 = 28;
+const HEAD_BITS: u8 = Columns::HEAD_BITS as u8;
 /// Vector code sums deltas in 32-bit lanes. The sum of 32 deltas fits one if each is below this.
 #[cfg(target_arch = "x86_64")]
 pub(super) const DELTA_LIMIT: u64 = 1 << 27;
+/// Columns sum a whole batch's deltas in 32 bits, which hold them if each is below this.
+pub(super) const REGULAR_LIMIT: u64 = (1 << 32) / Batch::CAPACITY as u64;
 
 /// Whether 4 bytes hold all of the token with this key, wherever it starts.
 #[cfg(target_arch = "x86_64")]
@@ -151,12 +156,12 @@ impl Formula {
         self.exact && within && self.test[key].is_always() && !self.anchoring[key].is_always()
     }
 
-    /// Whether vector code can time a token with this key: its head gives the delta, which is under [`DELTA_LIMIT`].
+    /// Whether vector code can time a token with this key: its head gives the delta, which is under [`REGULAR_LIMIT`].
     /// The other tokens are *irregular*, and integer code times them.
     #[cfg(target_arch = "x86_64")]
     pub(super) const fn is_regular(&self, key: usize, scale: u64) -> bool {
         let largest = self.mask[key].saturating_add(self.bias[key]).saturating_mul(scale);
-        self.has_delta_within(key, HEAD_BITS) && largest < DELTA_LIMIT && self.any_reset.mask >> HEAD_BITS == 0
+        self.has_delta_within(key, HEAD_BITS) && largest < REGULAR_LIMIT && self.any_reset.mask >> HEAD_BITS == 0
     }
 
     const fn short_deltas(&self) -> [u8; 1 << SHORT_BITS] {

@@ -83,6 +83,15 @@ impl Arch {
         Field::resolve(self, name)
     }
 
+    /// By key: whether its tokens are of one of `kinds`. Another generation's kind stands for the one of that name.
+    pub(crate) fn keys_of(self, kinds: impl IntoIterator<Item = Kind>) -> [bool; 256] {
+        let mut by_index = [false; 256];
+        for own in kinds.into_iter().filter_map(|kind| self.kinds().find(|own| *own == kind)) {
+            by_index[own.index()] = true;
+        }
+        std::array::from_fn(|key| by_index[usize::from(self.layout().row_of(key as u8).kind)])
+    }
+
     pub(crate) const fn layout(self) -> &'static Layout {
         self.0.layout
     }

@@ -1,6 +1,6 @@
 //! gfx9's time resets, and how far they look ahead.
 
-use sqtt::{Decoder, Token};
+use sqtt::{ColumnDecoder, Decoder, Token};
 
 const RESET: [u8; 2] = [0xF0, 0x2F];
 /// A 64-bit PERF token that adds no time.
@@ -27,6 +27,8 @@ fn second_reset(distance: usize) -> (u64, usize) {
         largest = largest.max(tokens.len() - before);
     }
     decoder.finish(&mut tokens);
+    let from_columns = crate::decode_columns(ColumnDecoder::new(tokens[0].arch()), None, bytes.chunks(5000)).0;
+    crate::assert_same(&from_columns, &crate::rows(&tokens), "the columns");
     assert!(tokens.is_sorted_by_key(Token::bit_offset));
     assert!(tokens[2..].iter().all(|token| token.time() == tokens[2].time()));
     (tokens[2].time(), largest)

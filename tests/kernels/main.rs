@@ -15,7 +15,7 @@ mod threads;
 mod worked_example;
 
 use naive::Row;
-use sqtt::{Decoder, Record, Scanner};
+use sqtt::{ColumnDecoder, Columns, Decoder, Filter, Record, Scanner, Token, TokenRef};
 
 fn rows<R: Record>(records: &[R]) -> Vec<Row> {
     let row = |record: &R| Row {
@@ -38,6 +38,37 @@ fn decode<'a>(mut decoder: Decoder, pieces: impl IntoIterator<Item = &'a [u8]>) 
     let mut tokens = Vec::new();
     pieces.into_iter().for_each(|piece| decoder.feed(piece, &mut tokens));
     let end = decoder.finish(&mut tokens);
+    (rows(&tokens), end.cut_off())
+}
+
+/// The tokens of `columns` that pass `filter`, or all. It checks that every way of reading them agrees.
+fn tokens_in(columns: &Columns, filter: Option<&Filter>) -> Vec<Token> {
+    assert!(columns.iter().map(TokenRef::key).eq(columns.keys().iter().copied()));
+    assert_eq!(columns.last().map(TokenRef::token), columns.iter().last().map(TokenRef::token));
+    let whole = |found: TokenRef| {
+        let token = found.token();
+        assert_eq!((found.key(), found.time()), (token.key(), token.time()));
+        token
+    };
+    match filter {
+        Some(filter) => columns.select(filter).map(whole).collect(),
+        None => columns.iter().map(whole).collect(),
+    }
+}
+
+fn decode_columns<'a>(
+    mut decoder: ColumnDecoder,
+    filter: Option<&Filter>,
+    pieces: impl IntoIterator<Item = &'a [u8]>,
+) -> (Vec<Row>, Option<u64>) {
+    let mut columns = Columns::new();
+    let mut tokens = Vec::new();
+    for piece in pieces {
+        decoder.feed(piece, &mut columns);
+        tokens.extend(tokens_in(&columns, filter));
+    }
+    let end = decoder.finish(&mut columns);
+    tokens.extend(tokens_in(&columns, filter));
     (rows(&tokens), end.cut_off())
 }
 

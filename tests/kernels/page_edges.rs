@@ -1,10 +1,10 @@
 //! No backend reads outside its input.
 
-use sqtt::{Decoder, Kernel, Scanner};
+use sqtt::{ColumnDecoder, Decoder, Kernel, Scanner};
 
 use crate::naive::Naive;
 use crate::streams::{Shape, stream};
-use crate::{assert_same, decode, scan};
+use crate::{assert_same, decode, decode_columns, scan};
 
 /// A multiple of every page size.
 const FENCE: usize = 1 << 16;
@@ -35,6 +35,8 @@ fn check(lengths: impl Iterator<Item = usize> + Clone) {
                     let (captures, _) = scan(Scanner::with_kernel(naive.arch(), kernel), [&*input]);
                     assert_same(&captures, &naive.captures(&tokens), &case);
                     assert_same(&decode(Decoder::with_kernel(naive.arch(), kernel), [&*input]).0, &tokens, &case);
+                    let decoder = ColumnDecoder::with_kernel(naive.arch(), kernel);
+                    assert_same(&decode_columns(decoder, None, [&*input]).0, &tokens, &case);
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! Seeded streams, whole and at random splits, against the naive walk.
 
 use fastrand::Rng;
-use sqtt::{Capture, Decoder, Kernel, Scanner};
+use sqtt::{Capture, ColumnDecoder, Columns, Decoder, Filter, Kernel, Scanner};
 
 use crate::naive::{Naive, Row};
 use crate::streams::{SHAPES, rounds, split, stream};
-use crate::{assert_same, decode, rows, scan};
+use crate::{assert_same, decode, decode_columns, rows, scan};
 
 struct Case<'a> {
     naive: &'a Naive,
@@ -40,6 +40,10 @@ fn check_pieces(case: &Case, pieces: &[&[u8]]) {
     assert_eq!(cut_off, case.cut_off, "{}", case.name);
     let (tokens, cut_off) = decode(Decoder::with_kernel(case.naive.arch(), case.kernel), pieces.to_vec());
     assert_same(&tokens, case.tokens, &case.name);
+    assert_eq!(cut_off, case.cut_off, "{}", case.name);
+    let (tokens, cut_off) =
+        decode_columns(ColumnDecoder::with_kernel(case.naive.arch(), case.kernel), None, pieces.to_vec());
+    assert_same(&tokens, case.tokens, &format!("the columns of {}", case.name));
     assert_eq!(cut_off, case.cut_off, "{}", case.name);
 }
 
@@ -99,6 +103,9 @@ fn chosen_kinds_keep_their_times() {
             let kinds: Vec<_> = case.naive.arch().kinds().filter(|_| rng.u8(..4) == 0).collect();
             let mut expected = case.tokens.to_vec();
             expected.retain(|row| kinds.iter().any(|kind| *kind == row.kind));
+            let filter = Filter::new(case.naive.arch(), kinds.iter().copied());
+            let decoder = ColumnDecoder::with_kernel(case.naive.arch(), case.kernel);
+            assert_same(&decode_columns(decoder, Some(&filter), split(case.bytes, rng)).0, &expected, &case.name);
             let decoder = Decoder::with_kernel(case.naive.arch(), case.kernel).only(kinds);
             assert_same(&decode(decoder, split(case.bytes, rng)).0, &expected, &case.name);
         },
@@ -121,6 +128,12 @@ fn a_finished_decoder_starts_afresh_and_offsets_can_start_later() {
                 case.tokens.iter().map(|row| Row { bit_offset: row.bit_offset + 8 * start, ..*row }).collect();
             assert_same(&rows(&tokens), &later, &case.name);
             assert_same(&decode(decoder, [case.bytes]).0, case.tokens, &case.name);
+
+            let mut decoder = ColumnDecoder::with_kernel(case.naive.arch(), case.kernel).starting_at(start);
+            assert_same(&decode_columns(decoder.clone(), None, [case.bytes]).0, &later, &case.name);
+            decoder.feed(case.bytes, &mut Columns::new());
+            assert_eq!(decoder.finish(&mut Columns::new()).bytes(), start + 1301);
+            assert_same(&decode_columns(decoder, None, [case.bytes]).0, case.tokens, &case.name);
         },
     );
 }

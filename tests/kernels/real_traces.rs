@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use sha2::{Digest, Sha256};
-use sqtt::{Decoder, Header, Kernel, Record, Scanner};
+use sqtt::{ColumnDecoder, Decoder, Header, Kernel, Record, Scanner};
 
 fn hash(records: &[impl Record]) -> String {
     let mut text = Vec::new();
@@ -34,6 +34,15 @@ fn every_real_stream_gives_its_hashes_under_every_kernel() {
             let mut decoder = Decoder::with_kernel(header.arch(), kernel).starting_at(start as u64);
             decoder.feed(&bytes[start..], &mut tokens);
             decoder.finish(&mut tokens);
+
+            let mut from_columns = Vec::new();
+            let decoder = ColumnDecoder::with_kernel(header.arch(), kernel).starting_at(start as u64);
+            let read = decoder.read(&bytes[start..], |columns| {
+                from_columns.extend(columns.iter().map(|found| found.token()));
+                std::io::Result::Ok(())
+            });
+            assert!(read.is_ok() && from_columns == tokens, "the columns of {file} under {kernel}");
+
             // Printing takes most of the time, so the other kernels are compared with the first.
             match &first {
                 None => assert_eq!(hash(first.insert(tokens)), tokens_hash, "{file} under {kernel}"),

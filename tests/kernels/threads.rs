@@ -3,11 +3,11 @@
 use std::io::{self, Read};
 
 use fastrand::Rng;
-use sqtt::{Decoder, Scanner};
+use sqtt::{ColumnDecoder, Columns, Decoder, Scanner};
 
 use crate::naive::Naive;
 use crate::streams::{SHAPES, rounds, split, stream};
-use crate::{assert_same, rows};
+use crate::{assert_same, rows, tokens_in};
 
 /// More than is read before the threads start.
 const LEN: usize = 400_000;
@@ -48,15 +48,22 @@ fn the_number_of_threads_changes_nothing() {
             let case = format!("{} on {threads} threads, round {round}", naive.name);
             let (arch, pieces) = (naive.arch(), if threads == 2 { vec![&bytes[..]] } else { split(&bytes, rng) });
             let (mut captures, mut tokens, mut chosen) = (Vec::new(), Vec::new(), Vec::new());
+            let mut from_columns = Vec::new();
+            let take_columns = |columns: &Columns| {
+                from_columns.extend(tokens_in(columns, None));
+                Ok(())
+            };
             let ends = on_threads(threads, || {
                 [
                     Scanner::new(arch).read(piecewise(pieces.clone()), collect(&mut captures)),
                     Decoder::new(arch).read(piecewise(pieces.clone()), collect(&mut tokens)),
+                    ColumnDecoder::new(arch).read(piecewise(pieces.clone()), take_columns),
                     Decoder::new(arch).only(arch.kind("REG")).read(piecewise(pieces), collect(&mut chosen)),
                 ]
             });
             assert_same(&rows(&captures), &naive.captures(&expected), &case);
             assert_same(&rows(&tokens), &expected, &case);
+            assert_same(&rows(&from_columns), &expected, &case);
             let registers: Vec<_> = expected.iter().filter(|row| row.kind == "REG").cloned().collect();
             assert_same(&rows(&chosen), &registers, &case);
             for end in ends.map(Result::unwrap) {

@@ -9,7 +9,8 @@ mod turns;
 
 use std::io::{self, ErrorKind, Read};
 
-use crate::decode::{Decoder, End, Scanner};
+use crate::decode::{ColumnDecoder, Decoder, End, Scanner};
+use crate::kernel::Columns;
 use crate::token::{Capture, Token};
 
 /// The most bytes asked of the reader at once. They should still be in the cache when they are framed.
@@ -30,7 +31,7 @@ fn mid_page_buffer(storage: &mut Vec<u8>, len: usize) -> &mut [u8] {
 }
 
 /// One `read`, so that what a slow pipe has sent is not kept waiting. It gives nothing at the end.
-fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+pub(crate) fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
     loop {
         match stream.read(buffer) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -39,9 +40,9 @@ fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a
     }
 }
 
-/// `$piece` is the bytes that make one batch.
+/// A batch is kept in a `$storage`, of which the closures see a `$batch`, and `$piece` is the bytes that make one.
 macro_rules! read_methods {
-    ($reader:ty, $record:ty, $piece:expr) => {
+    ($reader:ty, $storage:ty, $batch:ty, $piece:expr) => {
         impl $reader {
             /// Reads `stream` to its end, and hands what it holds to `sink` in batches, in stream order.
             ///
@@ -54,7 +55,7 @@ macro_rules! read_methods {
             pub fn read<E: From<io::Error> + Send>(
                 self,
                 stream: impl Read + Send,
-                mut sink: impl FnMut(&[$record]) -> Result<(), E> + Send,
+                mut sink: impl FnMut(&$batch) -> Result<(), E> + Send,
             ) -> Result<End, E> {
                 self.read_map(stream, |_, (): &mut ()| {}, |batch, ()| sink(batch))
             }
@@ -64,16 +65,19 @@ macro_rules! read_methods {
             /// `map` leaves its result in a scratch value, which `sink` then gets with the batch. A thread keeps its
             /// scratch value from one batch to the next, so a buffer in it is allocated once; clear it in either closure.
             ///
+            /// Neither closure may wait for work on the pool, as a parallel iterator does: the waiting thread could pick
+            /// up a later part of this stream, whose turn then never comes, and deadlock. Use another pool for that.
+            ///
             /// # Errors
             ///
             /// As for [`read`](Self::read).
             pub fn read_map<S: Default, E: From<io::Error> + Send>(
                 mut self,
                 mut stream: impl Read + Send,
-                map: impl Fn(&[$record], &mut S) + Sync,
-                mut sink: impl FnMut(&[$record], &mut S) -> Result<(), E> + Send,
+                map: impl Fn(&$batch, &mut S) + Sync,
+                mut sink: impl FnMut(&$batch, &mut S) -> Result<(), E> + Send,
             ) -> Result<End, E> {
-                let (mut storage, mut batch, mut scratch) = (Vec::new(), Vec::new(), S::default());
+                let (mut storage, mut batch, mut scratch) = (Vec::new(), <$storage>::new(), S::default());
                 let buffer = mid_page_buffer(&mut storage, READ);
                 #[cfg(feature = "threads")]
                 let mut total = 0;
@@ -92,7 +96,12 @@ macro_rules! read_methods {
                     {
                         total = WORTH_THREADS.min(total + chunk.len());
                         if total == WORTH_THREADS && rayon::current_num_threads() > 1 {
-                            return threads::read(self, stream, map, sink);
+                            return threads::read(
+                                self,
+                                stream,
+                                |batch, scratch| map(batch, scratch),
+                                |batch, scratch| sink(batch, scratch),
+                            );
                         }
                     }
                 };
@@ -105,5 +114,6 @@ macro_rules! read_methods {
     };
 }
 
-read_methods!(Scanner, Capture, READ);
-read_methods!(Decoder, Token, 1 << 14);
+read_methods!(Scanner, Vec<Capture>, [Capture], READ);
+read_methods!(Decoder, Vec<Token>, [Token], 1 << 14);
+read_methods!(ColumnDecoder, Columns, Columns, 1 << 15);

@@ -2,7 +2,8 @@
 //!
 //! Each thread takes the next part and carries it through every stage, so its bytes and records stay in one core's
 //! cache. Three short stages go in stream order: reading, joining the clock, and the sink. A thread waits only for one
-//! that holds an earlier part, and so is running: this cannot deadlock, however busy the pool.
+//! that holds an earlier part, and so is running: this cannot deadlock, however busy the pool, as long as the caller's
+//! closures do not wait for the pool themselves.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -45,8 +46,8 @@ impl<R, C, K, E> Drop for CancelOnPanic<'_, R, C, K, E> {
 pub(super) fn read<P: Parted, S: Default, E: From<io::Error> + Send>(
     mut reader: P,
     stream: impl Read + Send,
-    map: impl Fn(&[P::Record], &mut S) + Sync,
-    sink: impl FnMut(&[P::Record], &mut S) -> Result<(), E> + Send,
+    map: impl Fn(&P::Batch, &mut S) + Sync,
+    sink: impl FnMut(&P::Batch, &mut S) -> Result<(), E> + Send,
 ) -> Result<End, E> {
     let stages = Stages {
         tickets: AtomicU64::new(0),
@@ -66,11 +67,11 @@ pub(super) fn read<P: Parted, S: Default, E: From<io::Error> + Send>(
 /// Takes parts until there are no more.
 fn work<P: Parted, S: Default, E: From<io::Error>>(
     mut reader: P,
-    stages: &Stages<impl Read, P::Carried, impl FnMut(&[P::Record], &mut S) -> Result<(), E>, E>,
-    map: impl Fn(&[P::Record], &mut S),
+    stages: &Stages<impl Read, P::Carried, impl FnMut(&P::Batch, &mut S) -> Result<(), E>, E>,
+    map: impl Fn(&P::Batch, &mut S),
 ) -> Option<()> {
     let _guard = CancelOnPanic(stages);
-    let (mut storage, mut records, mut scratch) = (Vec::new(), Vec::new(), S::default());
+    let (mut storage, mut records, mut scratch) = (Vec::new(), P::Batch::default(), S::default());
     let buffer = mid_page_buffer(&mut storage, P::PART);
     loop {
         let ticket = stages.tickets.fetch_add(1, Ordering::Relaxed);
@@ -84,9 +85,8 @@ fn work<P: Parted, S: Default, E: From<io::Error>>(
             Some(read)
         })??;
 
-        records.clear();
-        let end = reader.extract(read.as_deref().unwrap_or_default(), &mut records);
-        let left = stages.joining.take(ticket, |carried| reader.join(carried, &mut records, end.is_some()))?;
+        let mut end = reader.extract(read.as_deref().unwrap_or_default(), &mut records);
+        let left = stages.joining.take(ticket, |carried| reader.join(carried, &mut records, end.as_mut()))?;
         reader.complete(&mut records, left);
         map(&records, &mut scratch);
 

@@ -5,9 +5,10 @@ use std::mem::transmute;
 use std::ops::ControlFlow;
 
 use super::simd::{Simd, unsafe_intrinsics};
-use super::{avx2_stamp, tile};
+use super::{avx2_columns, avx2_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::columns::{BLOCK, Filter, Sift, Slots, sift_portably};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -17,6 +18,7 @@ pub(in crate::kernel) struct Avx2(());
 
 impl Backend for Avx2 {
     const NAME: &'static str = "avx2";
+    const SIFT: Sift = sift;
 
     fn detected() -> bool {
         is_x86_feature_detected!("avx2")
@@ -28,7 +30,7 @@ impl Backend for Avx2 {
 
 impl Avx2 {
     pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
-        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>, fill::<T>)
     }
 }
 
@@ -40,6 +42,19 @@ fn frame<T: Tables, const ALL: bool>(span: Span, cursor: Cursor, sink: Sink) -> 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
     avx2_stamp::stamp::<T>(Avx2(()), batch, out);
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn fill<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
+    avx2_columns::fill::<T>(Avx2(()), batch, slots, out);
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn sift(filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
+    match &filter.classes {
+        Some(classes) => avx2_columns::sift(Avx2(()), classes, keys, heads, words),
+        None => sift_portably(filter, keys, heads, words),
+    }
 }
 
 impl Simd for Avx2 {

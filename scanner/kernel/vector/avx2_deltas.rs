@@ -127,22 +127,24 @@ impl Avx2 {
         }
 
         // As `low_bytes`, for lanes that are all ones or zero.
-        fn narrow_flags(self, [a, b, c, d]: [__m256i; 4]) -> __m256i {
+        pub(super) fn narrow_flags(self, [a, b, c, d]: [__m256i; 4]) -> __m256i {
             _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d))
         }
 
         // Undoes `low_bytes` for the vector with index `eight`: its eight bytes go back to 32-bit lanes.
-        fn spread(self, bytes: __m256i, eight: usize) -> __m256i {
+        pub(super) fn spread(self, bytes: __m256i, eight: usize) -> __m256i {
             // Subtracting 0x100 sets a lane's upper three indices to 0xFF, for which the shuffle gives zero.
             let first = _mm256_set1_epi32(4 * eight as i32 - 0x100);
             _mm256_shuffle_epi8(bytes, _mm256_add_epi32(first, _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3)))
         }
 
-        // The top bit of each byte, from the order of `low_bytes` to that of the stream.
-        fn flags(self, bytes: __m256i) -> u32 {
-            let in_order = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-            _mm256_movemask_epi8(in_order) as u32
+        // From the order of `low_bytes` to that of the stream.
+        pub(super) fn in_stream_order(self, bytes: __m256i) -> __m256i {
+            _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
         }
+
+        // The top bit of each byte, in stream order.
+        pub(super) fn flags(self, bytes: __m256i) -> u32 { _mm256_movemask_epi8(self.in_stream_order(bytes)) as u32 }
 
         fn equal(self, a: __m256i, b: __m256i) -> __m256i { _mm256_cmpeq_epi8(a, b) }
 
@@ -159,6 +161,9 @@ impl Avx2 {
 /// What the first 4 bytes tell of 32 tokens. A vector has 8 tokens, and a mask a bit for each.
 pub(super) struct Group {
     pub(super) windows: [__m256i; 4],
+    pub(super) heads: [__m256i; 4],
+    /// In the order of `low_bytes`.
+    pub(super) keys: __m256i,
     pub(super) deltas: [__m256i; 4],
     /// The tokens that integer code must read again: their window, delta and key may be wrong here. All resets and
     /// anchors are among them.
@@ -215,6 +220,6 @@ impl Group {
             }
             None => u32::MAX,
         };
-        Self { windows, deltas, irregular, picked }
+        Self { windows, heads, keys, deltas, irregular, picked }
     }
 }

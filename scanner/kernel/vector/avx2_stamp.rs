@@ -18,7 +18,7 @@ const MOST_IRREGULAR: u32 = 24;
 
 impl Avx2 {
     #[inline(always)]
-    fn unpack(self, vectors: [__m256i; 4]) -> [u32; 32] {
+    pub(super) fn unpack(self, vectors: [__m256i; 4]) -> [u32; 32] {
         // SAFETY: a vector and an integer array of its size are both valid for any bits.
         unsafe { transmute::<[__m256i; 4], [u32; 32]>(vectors) }
     }
@@ -38,7 +38,7 @@ impl Avx2 {
     unsafe_intrinsics! {
         // A prefix sum of eight deltas, on top of `before`, which is the same in every lane. Returns the eight sums,
         // and the last of them in every lane, which is the next call's `before`.
-        fn running_sums(self, deltas: __m256i, before: __m256i) -> (__m256i, __m256i) {
+        pub(super) fn running_sums(self, deltas: __m256i, before: __m256i) -> (__m256i, __m256i) {
             let twos = _mm256_add_epi32(deltas, _mm256_slli_si256::<4>(deltas));
             let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(twos));
             let halves = opaque(_mm256_shuffle_epi32::<0xFF>(fours));

@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 
 use super::lookup::Lookup;
 use super::simd::{Simd, Starts, unsafe_intrinsics};
-use super::{Avx2, avx512_stamp, tile};
+use super::{Avx2, avx512_columns, avx512_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::columns::{BLOCK, Filter, Sift, Slots, sift_portably};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -18,6 +19,7 @@ pub(in crate::kernel) struct Avx512(());
 
 impl Backend for Avx512 {
     const NAME: &'static str = "avx512";
+    const SIFT: Sift = sift;
 
     fn detected() -> bool {
         Avx2::detected()
@@ -41,6 +43,19 @@ fn stamp<T: Tables>(batch: Batch, out: &mut Stamping) {
     avx512_stamp::stamp::<T>(Avx512(()), batch, out);
 }
 
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
+fn fill<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
+    avx512_columns::fill::<T>(Avx512(()), batch, slots, out);
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
+fn sift(filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
+    match &filter.classes {
+        Some(classes) => avx512_columns::sift(Avx512(()), classes, keys, heads, words),
+        None => sift_portably(filter, keys, heads, words),
+    }
+}
+
 /// `i * stride` in lane `i`.
 const fn multiples(stride: u8) -> [u8; 64] {
     let mut lanes = [0; 64];
@@ -54,7 +69,7 @@ const fn multiples(stride: u8) -> [u8; 64] {
 
 impl Avx512 {
     pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
-        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>)
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], stamp::<T>, fill::<T>)
     }
 
     unsafe_intrinsics! {

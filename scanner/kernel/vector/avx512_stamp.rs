@@ -145,6 +145,47 @@ const LOW_BYTE_FOURFOLD: [u8; 64] = {
     lanes
 };
 
+/// What the first 4 bytes tell of 16 tokens. A mask has a bit for each.
+pub(super) struct Group {
+    windows: __m512i,
+    pub(super) heads: __m512i,
+    pub(super) deltas: [u32; 16],
+    /// The tokens that integer code must read again: their window, head and delta may be wrong here. All resets and
+    /// anchors are among them.
+    pub(super) irregular: u16,
+    /// The tokens whose records need more than their window's first 4 bytes copied.
+    long: u16,
+}
+
+impl Group {
+    #[inline(always)]
+    pub(super) fn can_read(batch: Batch) -> bool {
+        batch.bytes().len() >= SPAN
+    }
+
+    /// Reads 16 tokens of a batch that it [can read](Self::can_read).
+    #[inline(always)]
+    pub(super) fn read<T: Tables>(simd: Avx512, batch: Batch, starts: &[u16; 16]) -> Self {
+        let layout = T::LAYOUT;
+        let formula = Rules::<T>::FORMULA;
+        let table = ClassesOf::<T>::CLASSES;
+        let base = (batch.bytes().len() - SPAN).min(usize::from(starts[0]) / 2);
+        let span = batch.bytes()[base..].first_chunk().expect("a span fits at the last base");
+        let starts = simd.starts(starts);
+        let (windows, beyond) = simd.windows(span, base, starts);
+        let heads = if layout.unit == 4 { simd.heads(windows, starts) } else { windows };
+        let classes = simd.permute(&table.of_key.entries, table.of_key.period, heads);
+        let resets = if layout.anchoring.is_some() { simd.matching(heads, formula.any_reset) } else { 0 };
+        Self {
+            windows,
+            heads,
+            deltas: simd.deltas(table, formula.has_biases, layout.time_scale, classes, heads),
+            irregular: beyond | simd.flagged(classes, IRREGULAR) | resets,
+            long: beyond | simd.flagged(classes, LONG),
+        }
+    }
+}
+
 /// A bit for each token of a batch.
 struct Flags([[u8; 2]; GROUPS]);
 
@@ -183,10 +224,9 @@ pub(super) fn stamp<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) {
 #[inline(always)]
 fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bool {
     debug_assert!(batch.len().is_multiple_of(16));
-    let layout = T::LAYOUT;
-    let formula = Rules::<T>::FORMULA;
-    let table = ClassesOf::<T>::CLASSES;
-    let Some(last_base) = batch.bytes().len().checked_sub(SPAN) else { return false };
+    if !Group::can_read(batch) {
+        return false;
+    }
 
     let mut storages = [Storage::<[u32; 16], GROUPS>::uninit(); 2];
     let [mut deltas, mut short_windows] = storages.each_mut().map(List::new);
@@ -196,19 +236,13 @@ fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bo
     let mut picked = Flags::NONE;
     let flags = irregular.0.iter_mut().zip(&mut picked.0);
     for (starts, (irregular, picked)) in batch.starts().as_chunks().0.iter().zip(flags) {
-        let base = last_base.min(usize::from(starts[0]) / 2);
-        let starts = simd.starts(starts);
-        let span = batch.bytes()[base..].first_chunk().expect("a span fits at the last base");
-        let (windows, beyond) = simd.windows(span, base, starts);
-        let heads = if layout.unit == 4 { simd.heads(windows, starts) } else { windows };
-        let classes = simd.permute(&table.of_key.entries, table.of_key.period, heads);
-        deltas.extend([simd.deltas(table, formula.has_biases, layout.time_scale, classes, heads)], 1);
-        short_windows.extend([simd.lanes(windows)], 1);
-        let resets = if layout.anchoring.is_some() { simd.matching(heads, formula.any_reset) } else { 0 };
-        *irregular = (beyond | simd.flagged(classes, IRREGULAR) | resets).to_le_bytes();
+        let group = Group::read::<T>(simd, batch, starts);
+        deltas.extend([group.deltas], 1);
+        short_windows.extend([simd.lanes(group.windows)], 1);
+        *irregular = group.irregular.to_le_bytes();
         *picked = match out.wanted {
-            Some(wanted) => simd.flagged(simd.permute(wanted, 256, heads), 1),
-            None => beyond | simd.flagged(classes, LONG),
+            Some(wanted) => simd.flagged(simd.permute(wanted, 256, group.heads), 1),
+            None => group.long,
         }
         .to_le_bytes();
     }

@@ -41,7 +41,7 @@ const PAIRS: [[u8; 64]; 8] = {
 
 impl Avx512 {
     #[inline(always)]
-    fn dwords(self, lanes: [u32; 16]) -> __m512i {
+    pub(super) fn dwords(self, lanes: [u32; 16]) -> __m512i {
         // SAFETY: a vector and an integer array of its size are both valid for any bits.
         unsafe { transmute::<[u32; 16], __m512i>(lanes) }
     }
@@ -62,7 +62,7 @@ impl Avx512 {
 
     unsafe_intrinsics! {
         // A prefix sum: each lane gets the sum of its own delta and all before it.
-        fn running_sums(self, deltas: [u32; 16]) -> [u32; 16] {
+        pub(super) fn running_sums(self, deltas: [u32; 16]) -> [u32; 16] {
             let zero = _mm512_setzero_si512();
             let ones = self.dwords(deltas);
             let twos = _mm512_add_epi32(ones, _mm512_alignr_epi32::<15>(ones, zero));

@@ -4,7 +4,8 @@
 ///
 /// Byte shuffles index 16 entries, but few low nibbles depend on the high one. So the table is written as
 /// `base[low] ^ (terms[0].low[low] & terms[0].high[high]) ^ ...`, with as few terms as it allows.
-pub(super) struct Lookup {
+#[derive(Clone)]
+pub(in crate::kernel) struct Lookup {
     pub(super) flat: Flat,
     pub(super) base: [u8; 16],
     pub(super) terms: [Term; 15],
@@ -19,6 +20,7 @@ pub(super) struct Term {
 }
 
 /// A table by key, for permutes of 64 entries.
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub(super) struct Flat {
     pub(super) entries: [u8; 256],
@@ -42,7 +44,7 @@ impl Flat {
 
 impl Lookup {
     /// Factors each bit of the table by Gaussian elimination over GF(2); the eight bits share the terms.
-    pub(super) const fn new(entries: [u8; 256]) -> Self {
+    pub(in crate::kernel) const fn new(entries: [u8; 256]) -> Self {
         let mut base = [0; 16];
         // What the terms must still account for, as 16 rows by high nibble.
         let mut rest = entries;

@@ -13,11 +13,15 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_columns;
+#[cfg(target_arch = "x86_64")]
 mod avx2_deltas;
 #[cfg(target_arch = "x86_64")]
 mod avx2_stamp;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod avx512_columns;
 #[cfg(target_arch = "x86_64")]
 mod avx512_stamp;
 #[cfg(target_arch = "x86_64")]
@@ -28,4 +32,4 @@ mod neon;
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;
 #[cfg(target_arch = "x86_64")]
-pub(super) use {avx2::Avx2, avx512::Avx512};
+pub(super) use {avx2::Avx2, avx512::Avx512, lookup::Lookup};

@@ -8,6 +8,7 @@ use super::simd::{Simd, unsafe_intrinsics};
 use super::tile;
 use crate::kernel::batch::Sink;
 use crate::kernel::choice::{Backend, Routines, Tile};
+use crate::kernel::columns::fill_portably;
 use crate::kernel::portable;
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
@@ -26,7 +27,7 @@ impl Backend for Neon {
 
 impl Neon {
     pub(in crate::kernel) const fn routines<T: Tables>() -> Routines {
-        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], portable::stamp::<T>)
+        Routines::new::<T>([Some(frame::<T, false>), Some(frame::<T, true>)], portable::stamp::<T>, fill_portably::<T>)
     }
 }
 

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use description::{Description, Row};
 use fastrand::Rng;
 use naive::Seen;
-use sqtt::{Arch, Decoder, Kernel, Record, Scanner, Synth};
+use sqtt::{Arch, ColumnDecoder, Columns, Decoder, Kernel, Record, Scanner, Synth};
 
 /// Streams per spec. Each is read whole and in pieces, by the scanner and the decoder, under every kernel.
 const STREAMS: u64 = 24;
@@ -82,11 +82,19 @@ fn every_kernel_agrees_with_a_naive_walk() {
                 let context = format!("{arch}, stream {seed}, on {kernel}, in pieces of up to {longest} bytes");
                 let (mut scanner, mut captures) = (Scanner::with_kernel(arch, kernel), Vec::new());
                 let (mut decoder, mut tokens) = (Decoder::with_kernel(arch, kernel), Vec::new());
+                let mut column_decoder = ColumnDecoder::with_kernel(arch, kernel);
+                let mut columns = Columns::new();
+                let mut from_columns = Vec::new();
                 for piece in pieces(&stream, longest, rng) {
+                    column_decoder.feed(piece, &mut columns);
+                    from_columns.extend(columns.iter().map(|found| found.token()));
                     scanner.feed(piece, &mut captures);
                     decoder.feed(piece, &mut tokens);
                 }
                 let ends = [scanner.finish(&mut captures), decoder.finish(&mut tokens)];
+                column_decoder.finish(&mut columns);
+                from_columns.extend(columns.iter().map(|found| found.token()));
+                assert_same(&from_columns, &expected.tokens, arch, &format!("the columns of {context}"));
                 assert_same(&captures, &expected.captures, arch, &format!("the scan of {context}"));
                 assert_same(&tokens, &expected.tokens, arch, &format!("the decode of {context}"));
                 assert_eq!(ends.map(|end| end.cut_off()), [expected.cut_off; 2], "the end of {context}");

@@ -1,0 +1,98 @@
+//! Filling and sifting columns on AVX2.
+
+use std::arch::x86_64::*;
+use std::hint::black_box;
+
+use super::Avx2;
+use super::avx2_deltas::Group;
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
+use crate::kernel::batch::{Batch, Stamping};
+use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::tables::layout::Tables;
+
+impl Avx2 {
+    unsafe_intrinsics! {
+        fn above(self, bytes: __m256i, bound: u8) -> u32 {
+            _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, self.splat(bound))) as u32
+        }
+
+        // Puts bytes in the order of `low_bytes`.
+        fn out_of_stream_order(self, bytes: __m256i) -> __m256i {
+            _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7))
+        }
+
+        // All ones for each of eight heads that has no flag of its class's mask.
+        fn without_flags(self, heads: [u32; 8], classes: __m256i, masks: __m256i) -> __m256i {
+            let heads = self.or(self.dwords(heads), _mm256_set1_epi32(Filter::ALWAYS as i32));
+            _mm256_cmpeq_epi32(self.and(heads, _mm256_permutevar8x32_epi32(masks, classes)), self.splat(0))
+        }
+    }
+}
+
+/// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
+#[inline(always)]
+pub(super) fn fill<T: Tables>(simd: Avx2, batch: Batch, mut slots: Slots, out: &mut Stamping) {
+    let mut irregular = Irregular::NONE;
+    let done = if batch.is_dense() {
+        fill_groups::<T, true>(simd, batch, &mut slots, &mut irregular)
+    } else {
+        fill_groups::<T, false>(simd, batch, &mut slots, &mut irregular)
+    };
+    slots.complete::<T>(batch, done, &mut irregular, out);
+}
+
+/// Fills the rows of whole groups, and returns how many those are.
+#[inline(always)]
+fn fill_groups<T: Tables, const DENSE: bool>(
+    simd: Avx2,
+    batch: Batch,
+    slots: &mut Slots,
+    irregular: &mut Irregular,
+) -> usize {
+    // Without `black_box`, the compiler would take single starts out of a vector instead of loading them.
+    let groups = black_box(batch.starts()).as_chunks::<32>().0;
+    let count = groups.len();
+    let keys = &mut slots.keys.as_chunks_mut().0[..count];
+    let heads = &mut slots.heads.as_chunks_mut().0[..count];
+    let sums = &mut slots.sums.as_chunks_mut().0[..count];
+    let flags = &mut irregular.0.as_flattened_mut().as_chunks_mut().0[..count];
+    let mut before = simd.splat(0);
+    for index in 0..count {
+        let group = Group::read::<T, DENSE>(simd, batch.part(32 * index, 32), &groups[index], None);
+        let mut running = group.deltas;
+        unrolled!(for eight in 0..4 {
+            (running[eight], before) = simd.running_sums(group.deltas[eight], before);
+        });
+        keys[index] = simd.to_array(simd.in_stream_order(group.keys));
+        heads[index] = simd.unpack(group.heads);
+        sums[index] = simd.unpack(running);
+        flags[index] = group.irregular.to_le_bytes();
+    }
+    32 * count
+}
+
+/// See [`Sift`](crate::kernel::columns::Sift).
+#[inline(always)]
+pub(super) fn sift(simd: Avx2, filter: &MaskClasses, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], out: &mut [u64]) {
+    for ((word, keys), heads) in out.iter_mut().zip(keys).zip(heads) {
+        let (keys, heads) = (keys.as_chunks().0, heads.as_chunks().0);
+        let low = sift_half(simd, filter, keys[0], &heads[0]);
+        let high = sift_half(simd, filter, keys[1], &heads[1]);
+        *word = u64::from(high) << 32 | u64::from(low);
+    }
+}
+
+#[inline(always)]
+fn sift_half(simd: Avx2, filter: &MaskClasses, keys: [u8; 32], heads: &[u32; 32]) -> u32 {
+    let classes = simd.lookup(&filter.of_key, simd.load(keys));
+    if simd.above(classes, MaskClasses::ALWAYS) == 0 {
+        return simd.above(classes, MaskClasses::NEVER);
+    }
+    let classes = simd.out_of_stream_order(classes);
+    let masks = simd.dwords(filter.masks);
+    let mut failed = [classes; 4];
+    unrolled!(for eight in 0..4 {
+        failed[eight] = simd.without_flags(heads.as_chunks().0[eight], simd.spread(classes, eight), masks);
+    });
+    !simd.flags(simd.narrow_flags(failed))
+}

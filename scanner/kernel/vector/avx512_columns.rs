@@ -1,0 +1,77 @@
+//! Filling and sifting columns on AVX-512.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::Avx512;
+use super::avx512_stamp::Group;
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
+use crate::kernel::batch::{Batch, Stamping};
+use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::tables::layout::Tables;
+
+impl Avx512 {
+    #[inline(always)]
+    fn keys(self, heads: __m512i) -> [u8; 16] {
+        // SAFETY: `self` proves that the CPU has this instruction, and any 16 bytes are a valid array.
+        unsafe { transmute::<__m128i, [u8; 16]>(_mm512_cvtepi32_epi8(heads)) }
+    }
+
+    unsafe_intrinsics! {
+        // Adds `before`, which is the same in every lane, to a group's sums. Also returns the next group's `before`.
+        fn carry(self, sums: [u32; 16], before: __m512i) -> ([u32; 16], __m512i) {
+            let sums = self.dwords(sums);
+            let total = _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums);
+            (self.lanes(_mm512_add_epi32(sums, before)), _mm512_add_epi32(total, before))
+        }
+
+        fn above(self, bytes: __m512i, bound: u8) -> u64 { _mm512_cmpgt_epu8_mask(bytes, self.splat(bound)) }
+
+        // A bit for each of 16 heads that has a flag of its class's mask. They are `quarter` of the block of `classes`.
+        fn with_flags(self, heads: [u32; 16], classes: __m512i, quarter: usize, masks: __m512i) -> u16 {
+            let lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+            let lanes = _mm512_add_epi32(lanes, _mm512_set1_epi32(16 * quarter as i32));
+            let masks = _mm512_permutexvar_epi32(_mm512_permutexvar_epi8(lanes, classes), masks);
+            _mm512_test_epi32_mask(self.or(self.dwords(heads), _mm512_set1_epi32(Filter::ALWAYS as i32)), masks)
+        }
+    }
+}
+
+/// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
+#[inline(always)]
+pub(super) fn fill<T: Tables>(simd: Avx512, batch: Batch, slots: Slots, out: &mut Stamping) {
+    let mut irregular = Irregular::NONE;
+    let groups = if Group::can_read(batch) { batch.starts().as_chunks().0 } else { &[] };
+    let count = groups.len();
+    let keys = &mut slots.keys.as_chunks_mut().0[..count];
+    let heads = &mut slots.heads.as_chunks_mut().0[..count];
+    let sums = &mut slots.sums.as_chunks_mut().0[..count];
+    let flags = &mut irregular.0.as_flattened_mut().as_chunks_mut().0[..count];
+    let mut before = simd.splat(0);
+    for index in 0..count {
+        let group = Group::read::<T>(simd, batch, &groups[index]);
+        keys[index] = simd.keys(group.heads);
+        heads[index] = simd.lanes(group.heads);
+        (sums[index], before) = simd.carry(simd.running_sums(group.deltas), before);
+        flags[index] = group.irregular.to_le_bytes();
+    }
+    slots.complete::<T>(batch, 16 * count, &mut irregular, out);
+}
+
+/// See [`Sift`](crate::kernel::columns::Sift).
+#[inline(always)]
+pub(super) fn sift(simd: Avx512, filter: &MaskClasses, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], out: &mut [u64]) {
+    let masks = simd.dwords(std::array::from_fn(|class| filter.masks[class % 8]));
+    for ((word, &keys), heads) in out.iter_mut().zip(keys).zip(heads) {
+        let classes = simd.lookup(&filter.of_key, simd.load(keys));
+        if simd.above(classes, MaskClasses::ALWAYS) == 0 {
+            *word = simd.above(classes, MaskClasses::NEVER);
+            continue;
+        }
+        *word = 0;
+        unrolled!(for quarter in 0..4 {
+            let passed = simd.with_flags(heads.as_chunks().0[quarter], classes, quarter, masks);
+            *word |= u64::from(passed) << (16 * quarter);
+        });
+    }
+}
