@@ -51,9 +51,9 @@ pub use decode::*;
 pub use kernel::{Columns, Filter, Kernel, KernelError, TokenRef};
 pub use report::*;
 pub use run::*;
-pub use tables::{InstructionClass, Kind, Location, Pipe};
+pub use tables::{InstructionClass, Kind, Location, Pipe, RecordClass, ShaderStage};
 pub use token::{Arch, Capture, Field, FieldValue, Fields, Header, HeaderError, Position, Record, Token};
-pub use token::{UnknownArch, generations};
+pub use token::{Chip, LimitedBy, OccupancyLimit, UnknownArch, UnknownChip, generations};
 pub use write::*;
 
 /// Runs the manual's examples as tests.

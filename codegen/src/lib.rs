@@ -20,7 +20,6 @@ mod diagnostic;
 mod emit;
 #[cfg(feature = "isa")]
 pub mod isa;
-mod meaning;
 mod model;
 mod names;
 mod parse;

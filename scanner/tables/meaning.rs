@@ -1,10 +1,13 @@
-//! The constants that `sqtt-codegen` emits for a spec's roles, registers, resources, events and instruction classes.
+//! The constants that `sqtt-codegen` emits for the sections of a spec that say what tokens mean.
 
 use std::ops::{Range, RangeInclusive};
 
-pub use super::InstructionClass;
-use crate::tables::Pipe;
-use crate::tables::layout::Bits;
+use super::Pipe;
+use super::layout::Bits;
+pub use super::narrow::Narrow;
+pub use super::ops::{CycleScale, OpEffect, OpRun, RecordClass, RecordFamily, RecordRules};
+pub use super::resources::{Addresses, ChipLayout, Register, RegisterFields, Resources};
+pub use super::{InstructionClass, ShaderStage};
 
 /// What one generation's tokens mean.
 #[derive(Clone, Debug)]
@@ -13,58 +16,43 @@ pub struct Meaning {
     pub rules: &'static [Rule],
     /// The compute registers that matter, each with its index in the compute block.
     pub registers: &'static [(Register, u8)],
+    /// What those registers hold.
+    pub register_fields: RegisterFields,
+    /// How addresses of code are written.
+    pub addresses: Addresses,
     /// The address that software writes marker words to.
     pub marker: Option<u32>,
     /// The address that software writes readings of the real-time counter to.
     pub clock_marker: Option<u32>,
-    /// How a dispatch's registers count what it allocates.
+    /// What to assume of a chip that is not known.
     pub resources: Resources,
+    /// Header versions that have another LDS granule.
+    pub lds_granule_by_version: &'static [(u64, u32)],
+    /// The chips.
+    pub chips: &'static [ChipLayout],
     /// The ids and names of the pipeline events that are reported.
     pub events: &'static [(u32, &'static str)],
     /// A wave start with one of these counts is a context save or restore, and no launch.
     pub switch_counts: Range<u32>,
-    /// The class of each run of ops. `None` marks ops that report no new instruction.
-    pub classes: &'static [(RangeInclusive<u32>, Option<InstructionClass>)],
+    /// Which of the two it is, where the count says.
+    pub switch: SwitchCounts,
+    /// The number by which a wave start from the graphics queue names each stage.
+    pub stages: &'static [(ShaderStage, u32)],
+    /// The header's fields that name the traced unit's array, unit and SIMD.
+    pub traced_unit: [Narrow; 3],
+    /// The ops that the spec knows, in order.
+    pub ops: &'static [OpRun],
+    /// How per-wave records are made.
+    pub records: RecordRules,
 }
 
-/// A compute register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Register {
-    /// The workgroup's size in x.
-    SizeX,
-    /// The workgroup's size in y.
-    SizeY,
-    /// The workgroup's size in z.
-    SizeZ,
-    /// Bits 8 to 39 of the entry address.
-    EntryLow,
-    /// The rest of the entry address.
-    EntryHigh,
-    /// Counts vector and scalar registers.
-    Resources1,
-    /// Counts LDS and enables scratch.
-    Resources2,
-    /// A write may trigger a dispatch.
-    Initiator,
-    /// A write gives the id of a pipeline event.
-    Event,
-}
-
-/// The units in which a dispatch allocates. `None` is what the spec leaves out.
-#[derive(Clone, Debug)]
-pub struct Resources {
-    /// Vector registers per unit.
-    pub vgpr_granule: Option<u32>,
-    /// The same for 64-lane waves, where the initiator chooses the wave size.
-    pub wave64_vgpr_granule: Option<u32>,
-    /// Scalar registers per unit.
-    pub sgpr_granule: Option<u32>,
-    /// Scalar registers, where every wave gets the same number.
-    pub sgprs: Option<u32>,
-    /// LDS bytes per unit.
-    pub lds_granule: Option<u32>,
-    /// Header versions that have another LDS granule.
-    pub lds_granule_by_version: &'static [(u64, u32)],
+/// The counts of the wave starts that are no launch.
+#[derive(Clone, Copy, Debug)]
+pub struct SwitchCounts {
+    /// Those that save a context.
+    pub saves: &'static [RangeInclusive<u32>],
+    /// Those that restore one.
+    pub restores: &'static [RangeInclusive<u32>],
 }
 
 /// Gives a role to those tokens of one row that pass a test.
@@ -103,37 +91,6 @@ impl Condition {
     #[inline]
     pub(crate) const fn holds(self, token: u64) -> bool {
         (token & self.mask == self.value) != self.negated
-    }
-}
-
-/// At most 32 of a token's first 64 bits, in a form that is quick to read.
-#[derive(Clone, Copy, Debug)]
-pub struct Narrow {
-    pub(crate) start: u8,
-    pub(crate) mask: u32,
-}
-
-impl Narrow {
-    /// A field that the token lacks. It reads as 0.
-    pub const ABSENT: Self = Self { start: 0, mask: 0 };
-
-    /// The field that has these bits.
-    pub const fn at(bits: Range<u8>) -> Self {
-        assert!(bits.start < bits.end && bits.end <= 64 && bits.end - bits.start <= 32);
-        Self { start: bits.start, mask: u32::MAX >> (32 - (bits.end - bits.start)) }
-    }
-
-    #[inline]
-    pub(crate) const fn of(self, token: u64) -> u32 {
-        (token >> self.start) as u32 & self.mask
-    }
-
-    pub(crate) const fn width(self) -> u32 {
-        self.mask.count_ones()
-    }
-
-    pub(crate) fn bits(self) -> Option<Bits> {
-        (self.mask != 0).then(|| Bits { start: self.start, end: self.start + self.width() as u8 })
     }
 }
 
@@ -177,7 +134,7 @@ pub enum Role {
     RegisterWrite(WriteFields),
     Initiator { pipe: PipeFields, data: Bits },
     Event { pipe: PipeFields, id: Narrow, bop: Narrow },
-    WaveStart { location: LocationFields, pipe: PipeFields, count: Narrow },
+    WaveStart { location: LocationFields, pipe: PipeFields, count: Narrow, graphics: Narrow, stage: Narrow },
     WaveEnd { location: LocationFields },
     ShaderData { location: LocationFields, data: Bits },
     RealTime { value: Bits },
@@ -185,7 +142,9 @@ pub enum Role {
     VectorAlu { simd: Narrow, wave: Narrow },
     Immediate { simd: Narrow, wave: Narrow },
     Immediates { simd: Narrow, waves: Narrow },
-    Issue { simd: Narrow, slots: Narrow, issued: u32, immediate: u32 },
+    Issue { simd: Narrow, slots: Narrow, issued: u32, immediate: u32, stalled: Option<u32> },
+    Ready { simd: Narrow, waves: Narrow },
+    ProgramCounter { simd: Narrow, wave: Narrow, pc: Bits },
     Signal(Signal),
 }
 

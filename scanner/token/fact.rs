@@ -3,7 +3,7 @@
 use super::Index;
 use crate::tables::layout::Bits;
 use crate::tables::meaning::{LocationFields, Register, Role, Signal};
-use crate::tables::{Location, Pipe};
+use crate::tables::{Location, Pipe, ShaderStage};
 
 /// One pipeline event can show up to three times, in this order.
 #[derive(Clone, Copy)]
@@ -41,6 +41,19 @@ pub(crate) enum Fact {
         location: Location,
         pipe: Pipe,
     },
+    /// The launch of a wave that belongs to no dispatch.
+    #[allow(dead_code)]
+    Graphics {
+        location: Location,
+        stage: ShaderStage,
+    },
+    /// Where a wave of the traced unit goes on. The SIMD is 0 where only one is traced.
+    #[allow(dead_code)]
+    ProgramCounter {
+        simd: u8,
+        slot: u8,
+        address: u64,
+    },
     /// A wave start that saves or restores a context.
     Switch {
         location: Location,
@@ -73,8 +86,7 @@ impl Fact {
             Some(start @ ..=32) if start == field.start => (low >> start) as u32,
             _ => odd_word(field, token),
         };
-        // Without its enable bit, an initiator is only part of a queue's state being replayed.
-        let trigger = |pipe, initiator: u32| (initiator & 1 == 1).then_some(Self::Trigger { pipe, initiator });
+        let trigger = |pipe, initiator: u32| index.launches(initiator).then_some(Self::Trigger { pipe, initiator });
         Some(match role {
             Role::ComputeWrite(write) => {
                 let register = index.register(write.addr.of(low))?;
@@ -100,14 +112,24 @@ impl Fact {
                 let stage = if bop.of(low) == 0 { Stage::TopOfPipe } else { Stage::BottomOfPipe };
                 Self::Event { pipe: pipe.of(low), id: id.of(low), stage }
             }
-            Role::WaveStart { location, pipe, count } => {
+            Role::WaveStart { location, pipe, count, graphics, stage } => {
                 let (location, pipe) = (location_in(location), pipe.of(low));
                 if count.mask != 0 && index.meaning.switch_counts.contains(&count.of(low)) {
                     Self::Switch { location, pipe }
-                } else {
+                } else if graphics.of(low) == 0 {
                     Self::Launch { location, pipe }
+                } else {
+                    match index.stage(stage.of(low)) {
+                        ShaderStage::Compute => Self::Launch { location, pipe },
+                        stage => Self::Graphics { location, stage },
+                    }
                 }
             }
+            Role::ProgramCounter { simd, wave, pc } => Self::ProgramCounter {
+                simd: simd.of(low) as u8,
+                slot: wave.of(low) as u8,
+                address: index.address_of_pc(pc.of(token)),
+            },
             Role::WaveEnd { location } => Self::WaveEnd { location: location_in(location) },
             Role::ShaderData { location, data } => {
                 Self::ShaderData { location: location_in(location), data: data.of(token) }

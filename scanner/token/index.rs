@@ -1,13 +1,11 @@
 //! A generation's meaning, arranged at compile time for lookup by key.
 
-use std::ops::RangeInclusive;
-
 use super::Fact;
 use super::sieve::{FlagSieve, Topic, WriteSieve, spread};
 use crate::tables::layout::Layout;
-use crate::tables::meaning::{Meaning, Register, Role, Rule};
-use crate::tables::{InstructionClass, Kind, Location};
-use crate::token::{Arch, Record};
+use crate::tables::meaning::{Meaning, OpRun, Register, Role, Rule};
+use crate::tables::{InstructionClass, Kind, Location, ShaderStage};
+use crate::token::{Arch, Header, Record};
 
 /// The generator admits no op wider than 10 bits.
 pub(crate) const OPS: usize = 1 << 10;
@@ -37,7 +35,7 @@ impl Index {
             writes: WriteSieve::new(layout),
             rules: spread(layout, rules_by_row(layout.meaning.rules)),
             registers: registers_by_index(layout.meaning.registers),
-            classes: classes_by_op(layout.meaning.classes),
+            classes: classes_by_op(layout.meaning.ops),
             location_widths: location_widths(layout.meaning.rules),
         }
     }
@@ -102,6 +100,25 @@ impl Index {
         }
     }
 
+    /// The stage that a wave start from the graphics queue names by `number`.
+    pub(crate) fn stage(&self, number: u32) -> ShaderStage {
+        let named = self.meaning.stages.iter().find(|(_, known)| *known == number);
+        named.map_or(ShaderStage::Other, |&(stage, _)| stage)
+    }
+
+    /// The array, the unit and the SIMD whose instructions are traced, as far as `header` names them.
+    pub(crate) fn traced_unit(&self, header: Option<Header>) -> [Option<u8>; 3] {
+        let stated = |part: usize| {
+            let field = Some(self.meaning.traced_unit[part]).filter(|field| field.mask != 0)?;
+            // Some tools spill other data into the high bits, which no wave's field has.
+            let known_bits = (1 << self.location_widths[part]) - 1;
+            Some((field.of(header?.raw()) & known_bits) as u8)
+        };
+        let [array, unit, simd] = std::array::from_fn(stated);
+        // A unit that is named without its array is in the first.
+        [array.or(unit.map(|_| 0)), unit, simd]
+    }
+
     /// How many locations the wave tokens can name.
     pub(crate) fn locations(&self) -> usize {
         1 << self.location_widths.iter().sum::<u32>()
@@ -143,17 +160,15 @@ const fn registers_by_index(mut registers: &[(Register, u8)]) -> [Option<Registe
     by_index
 }
 
-const fn classes_by_op(
-    mut classes: &[(RangeInclusive<u32>, Option<InstructionClass>)],
-) -> [Option<InstructionClass>; OPS] {
+const fn classes_by_op(mut runs: &[OpRun]) -> [Option<InstructionClass>; OPS] {
     let mut by_op = [Some(InstructionClass::Other); OPS];
-    while let [(ops, class), rest @ ..] = classes {
+    while let [OpRun { ops, class, .. }, rest @ ..] = runs {
         let mut op = *ops.start();
         while op <= *ops.end() {
             by_op[op as usize] = *class;
             op += 1;
         }
-        classes = rest;
+        runs = rest;
     }
     by_op
 }

@@ -4,22 +4,29 @@
 //! [facts](Fact) that a token states, and never looks at a token's name or number.
 
 pub(crate) mod arch;
+mod chip;
 mod fact;
 pub(crate) mod field;
 mod header;
 mod index;
+mod ops;
 mod position;
 pub(crate) mod record;
+mod registers;
 mod sieve;
 
 pub use arch::{Arch, UnknownArch};
+pub use chip::{Chip, LimitedBy, OccupancyLimit, UnknownChip};
 pub(crate) use fact::{Fact, Stage};
 pub use field::{Field, FieldValue, Fields};
 pub use header::{Header, HeaderError};
 pub(crate) use index::{Index, OPS};
+#[allow(unused_imports)]
+pub(crate) use ops::OpRule;
 pub use position::Position;
 pub(crate) use record::sealed::Sealed;
 pub use record::{Capture, Record, Token};
+pub(crate) use registers::Resources;
 pub(crate) use sieve::FlagSieve;
 
 /// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists

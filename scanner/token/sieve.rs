@@ -28,7 +28,8 @@ impl FlagSieve {
             let wanted = match topic {
                 Topic::Health => rule.role.bears_on_health(),
                 Topic::AllButInstructions => {
-                    !rule.role.is_instruction() && !matches!(rule.role, Role::Signal(Signal::Opening))
+                    !rule.role.is_instruction()
+                        && !matches!(rule.role, Role::Ready { .. } | Role::Signal(Signal::Opening))
                 }
             };
             if wanted {

@@ -44,7 +44,7 @@ fn resources_are_counted_in_each_generations_granules() {
         ([40, 20], 128, 1536),
         ([40, 20], 128, 1536),
         ([40, 20], 128, 1536),
-        ([80, 80], 128, 3072),
+        ([80, 80], 128, 6144),
     ];
     for (mut builder, (vgprs, sgprs, lds)) in builders().zip(expected) {
         builder.register(PIPE, 0x12, 4 | (2 << 7)).register(PIPE, 0x13, (3 << 15) | 1);

@@ -24,10 +24,10 @@ fn gfx9_counts_an_issue_and_its_instruction_once() {
 #[test]
 fn ops_have_a_class_only_where_one_is_known() {
     for (name, classes) in [
-        ("gfx10", ["-/4 other", "-/4 other", "-/4 other"]),
-        ("gfx11", ["-/4 lds", "-/4 other", "-/- other_simd"]),
+        ("gfx10", ["-/4 lds", "-/4 scalar_memory", "-/4 other"]),
+        ("gfx11", ["-/4 lds", "-/4 scalar_memory", "-/- other_simd"]),
         ("gfx12", ["-/4 lds", "-/4 scalar_memory", "-/- other_simd"]),
-        ("mi400", ["-/4 other", "-/4 other", "-/4 other"]),
+        ("mi400", ["-/4 lds", "-/4 scalar_memory", "-/- other_simd"]),
     ] {
         let mut builder = Builder::new(name);
         for op in [0x29, 0x02, 0x50] {
@@ -56,7 +56,7 @@ fn mi400_takes_a_vector_instructions_wave_from_the_recent_ones() {
         .token("VALU_INST", &[("wavetm", 4)]);
     assert_eq!(
         listing(builder),
-        ["-/- vector_alu", "-/3 other", "-/6 other", "-/9 other", "-/3 vector_alu", "-/6 vector_alu"]
+        ["-/- vector_alu", "-/3 vector_alu", "-/6 vector_alu", "-/9 scalar_memory", "-/3 vector_alu", "-/6 vector_alu"]
     );
 }
 

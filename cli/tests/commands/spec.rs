@@ -2,8 +2,7 @@
 
 use crate::run::Folder;
 
-const NEXT: &str =
-    "extends = 'gfx12'\nheader.version = 46\ntokens.NEW_PC = { pattern = 0b0100001, prefix = 7, bits = 80 }";
+const NEXT: &str = "extends = 'gfx12'\nheader.version = 46\ntokens.NEW_PC = { like = 'NEW_PC', bits = 80 }";
 
 fn folder_with(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();

@@ -1,6 +1,7 @@
 //! The last pass: a checked generation to a Rust module.
 
 pub(crate) mod code;
+mod constant;
 mod layout;
 mod views;
 
@@ -32,7 +33,9 @@ impl Generation {
             const _: () = private::require_version(#VERSION);
         });
         layout::emit(self, &tables, &mut code);
-        code.items(crate::meaning::emit(&self.meaning, &tables));
+        let meaning = constant::source(&crate::tables::meaning(&self.meaning, &tables), 1);
+        code.lines("/// What the tokens mean.\nconst MEANING: private::meaning::Meaning = {");
+        code.lines(&format!("    use private::meaning::*;\n    {meaning}\n}};"));
         views::emit(self, &tables, &mut code);
         code.finish()
     }

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::meaning;
 use super::page::{Format, Page};
 use super::words::{self, NONE};
+use crate::model::meaning::Op;
 use crate::model::{Field, Generation, Row, UNKNOWN};
 
 /// What changed, and what it was before and after.
@@ -19,7 +21,8 @@ impl Generation {
             ("Keys", "Keys", key_changes(self, newer)),
             ("Fields", "Field", field_changes(self, newer, &pairs)),
             ("Enums", "Name", changes(variants(self), variants(newer))),
-            ("Meanings", "Meaning", changes(words::meanings(self), words::meanings(newer))),
+            ("Meanings", "Meaning", changes(meaning::meanings(self), meaning::meanings(newer))),
+            ("Ops", "Ops", op_changes(self, newer)),
         ];
         let mut page = Page::new(format);
         page.heading(2, &format!("From {} to {}", self.name, newer.name));
@@ -100,6 +103,26 @@ fn field_changes(old: &Generation, new: &Generation, pairs: &[Pair<'_>]) -> Vec<
     let headers = [&old.header, &new.header].map(|header| header.software.then_some(&header.fields));
     let rows = pairs.iter().flat_map(|&pair| compare(&name_of(pair), pair.map(|row| Some(&row?.fields))));
     compare("header", headers).into_iter().chain(rows).collect()
+}
+
+fn op_changes(old: &Generation, new: &Generation) -> Vec<Change> {
+    let op_in = |generation: &Generation, number: u64| {
+        generation.meaning.ops.iter().find(|run| run.ops.contains(&number)).map(|run| run.op)
+    };
+    let end = [old, new].iter().filter_map(|each| each.meaning.ops.last()).map(|run| run.ops.end() + 1).max();
+    let all = (0..end.unwrap_or(0)).map(|number| (number, [old, new].map(|each| op_in(each, number))));
+    let changed: Vec<(u64, [Option<Op>; 2])> = all.filter(|(_, [before, after])| before != after).collect();
+    // Neighbours that differ only in their cycles share a line.
+    let outline = |sides: [Option<Op>; 2]| sides.map(|op| op.map(|op| Op { cycles: 0, ..op }));
+    let groups = changed.chunk_by(|a, b| a.0 + 1 == b.0 && outline(a.1) == outline(b.1));
+    let line = |group: &[(u64, [Option<Op>; 2])]| {
+        let side = |side: usize| {
+            let ops: Option<Vec<Op>> = group.iter().map(|(_, sides)| sides[side]).collect();
+            ops.map_or(NONE.to_owned(), |ops| meaning::op_group(&ops))
+        };
+        [meaning::op_numbers(&(group[0].0..=group[group.len() - 1].0)), side(0), side(1)]
+    };
+    groups.map(line).collect()
 }
 
 fn variants(generation: &Generation) -> Vec<(String, String)> {

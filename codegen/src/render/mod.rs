@@ -2,6 +2,7 @@
 
 mod diagram;
 mod diff;
+mod meaning;
 mod page;
 mod show;
 mod words;

@@ -1,7 +1,7 @@
 //! One generation, flattened.
 
 use super::page::{Format, Page};
-use super::{diagram, words};
+use super::{diagram, meaning, words};
 use crate::Compiled;
 use crate::model::{Field, Generation, Row, UNKNOWN, WORD_BITS};
 use crate::tables::Tables;
@@ -53,11 +53,13 @@ impl Generation {
             let variants = enumeration.variants.iter().map(|each| [each.name.to_string(), each.values_in_words()]);
             page.table(["Name", "Values"], variants);
         }
-        let meanings = words::meanings(self);
+        let meanings = meaning::meanings(self);
         if !meanings.is_empty() {
             page.heading(3, &format!("Meanings in {}", self.name));
             page.table(["Meaning", "Value"], meanings.into_iter().map(<[_; 2]>::from));
         }
+        let ops = meaning::ops(self).into_iter().map(|(ops, words)| [meaning::op_numbers(&ops), words]);
+        page.table(["Ops", "Meaning"], ops);
     }
 }
 

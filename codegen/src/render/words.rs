@@ -39,19 +39,6 @@ pub(super) fn settings(generation: &Generation) -> Vec<(String, String)> {
     stated.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }
 
-/// The roles, registers and other meanings that apply, by name.
-pub(super) fn meanings(generation: &Generation) -> Vec<(String, String)> {
-    let mut joined: Vec<(String, String)> = Vec::new();
-    for (name, value) in generation.meaning.in_words(&generation.rows) {
-        match joined.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, values)) if values.split(", ").any(|known| known == value) => {}
-            Some((_, values)) => values.extend([", ", &value]),
-            None => joined.push((name, value)),
-        }
-    }
-    joined
-}
-
 fn list(items: impl IntoIterator<Item = String>) -> String {
     let items: Vec<String> = items.into_iter().collect();
     if items.is_empty() { NONE.to_owned() } else { items.join(", ") }

@@ -107,6 +107,27 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The value, if it is a string that starts as a name does.
+    pub fn as_name(self) -> Option<&'a str> {
+        match &self.node.value {
+            Value::Text(text) if !text.starts_with(|first: char| first.is_ascii_digit()) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A string that is one of `words`.
+    pub fn choice(self, words: &[&'static str]) -> Option<&'static str> {
+        let text = self.text()?;
+        let found = words.iter().copied().find(|word| *word == *text);
+        if found.is_none() {
+            Diagnostic::error(format!("`{}` cannot be `{}`", self.node.name, *text))
+                .label(text.span, "")
+                .suggest(&text, words.iter().copied())
+                .report(self.sink);
+        }
+        found
+    }
+
     pub fn integer(self, allowed: RangeInclusive<u64>) -> Option<Spanned<u64>> {
         let Value::Integer(number) = self.node.value else {
             return self.expected("a whole number", "write it without quotes, as in `72`, `0x48` or `0b1001000`");

@@ -2,7 +2,7 @@
 
 use super::fields::{self, Glossary};
 use super::{Entry, Scope};
-use crate::model::{Bits, Containers, Field, Header, WORD_BITS};
+use crate::model::{Bits, Containers, Header, Row, WORD_BITS};
 
 const KEYS: &[&str] = &["version", "version_bits", "signature", "signature_bits", "software", "fields"];
 
@@ -29,6 +29,7 @@ pub(super) fn header(scope: Scope<'_>, glossary: &Glossary<'_>) -> Header {
         software: get("software").and_then(Entry::boolean).unwrap_or(false),
         versions: versions.map(|entry| entry.integers(0..=version_bits.max_value())).unwrap_or_default(),
         fields: Vec::new(),
+        stated_at: get("fields").map(|fields| fields.name().span),
         signature_bits,
         signatures,
         version_bits,
@@ -39,8 +40,9 @@ pub(super) fn header(scope: Scope<'_>, glossary: &Glossary<'_>) -> Header {
     } else if let Some(stated) = get("fields").filter(|entry| scope.is_own(entry.name().span)) {
         let help = "this header is a token: state the fields in its row, or set `software = true`";
         stated.refuse::<()>("only a software header has fields of its own".to_owned(), "", help);
-    } else {
-        header.fields = token_fields(scope, &header);
+    } else if let Some(row) = header_row(scope, &header) {
+        header.fields = row.fields.iter().filter(|field| field.bits.end <= WORD_BITS).cloned().collect();
+        header.stated_at = Some(row.name.span);
     }
     header
 }
@@ -54,12 +56,11 @@ fn word_bits(entry: Entry<'_>) -> Option<Bits> {
     Some(bits)
 }
 
-/// The fields of the token that the header's word starts with.
-fn token_fields(scope: Scope<'_>, header: &Header) -> Vec<Field> {
+/// The row of the token that the header's word starts with.
+fn header_row<'a>(scope: Scope<'a>, header: &Header) -> Option<&'a Row> {
     let signature = header.signatures.first().map_or(0, |signature| signature << header.signature_bits.start);
     let version = header.versions.first().map_or(0, |version| version.value << header.version_bits.start);
-    let row = scope.rows().find(|row| row.keys.contains(&((signature | version) as u8)));
-    row.iter().flat_map(|row| &row.fields).filter(|field| field.bits.end <= WORD_BITS).cloned().collect()
+    scope.rows().find(|row| row.keys.contains(&((signature | version) as u8)))
 }
 
 /// Like the header's version, these numbers are not inherited.

@@ -6,6 +6,7 @@
 pub(crate) mod entry;
 mod fields;
 mod header;
+mod meaning;
 mod rows;
 mod rules;
 mod scope;
@@ -14,7 +15,6 @@ pub(crate) use entry::{Entry, number};
 pub(crate) use scope::Scope;
 
 use crate::diagnostic::{Diagnostic, Sink};
-use crate::meaning;
 use crate::model::{Generation, nowhere};
 use crate::parse::{Node, Value};
 use crate::source::Source;
@@ -65,7 +65,8 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     let glossary = fields::Glossary::read(settings);
     history.iter_mut().for_each(|row| glossary.describe(&mut row.fields));
 
-    let scope = Scope { file: root.key.file, own, settings, history: &history };
+    let files: Vec<Entry<'_>> = lineage.iter().map(|spec| Entry { node: spec.root, sink }).collect();
+    let scope = Scope { file: root.key.file, own, settings, files: &files, history: &history };
     let mut rows: Vec<_> = scope.rows().cloned().collect();
     rows.sort_by(|a, b| (&*a.kind, a.age, &*a.name).cmp(&(&*b.kind, b.age, &*b.name)));
     rules::padding(scope, &mut rows);
@@ -73,6 +74,7 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     let continues_past_padding = rules::continuation(scope, &mut rows);
 
     let recent_waves = rules::recent_waves(scope);
+    let header = header::header(scope, &glossary);
     Generation {
         name: source.name.clone(),
         file: scope.file,
@@ -81,10 +83,10 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
         ancestors: lineage[1..].iter().map(|spec| spec.source.name.clone()).collect(),
         unit: settings.get("unit").and_then(rules::unit).unwrap_or(nowhere(scope.file).with(4)),
         time_scale: settings.get("time_scale").and_then(rules::time_scale).unwrap_or(1),
-        header: header::header(scope, &glossary),
         containers: header::containers(scope),
         anchoring: rules::anchoring(scope),
-        meaning: meaning::resolve(scope, &enums, recent_waves.as_ref()),
+        meaning: meaning::resolve(scope, &header, &enums, recent_waves.as_ref()),
+        header,
         recent_waves,
         continues_past_padding,
         enums,

@@ -14,6 +14,8 @@ pub(crate) struct Scope<'a> {
     pub own: Entry<'a>,
     /// That file merged over its ancestors.
     pub settings: Entry<'a>,
+    /// That file and then each ancestor, unmerged.
+    pub files: &'a [Entry<'a>],
     /// Every row of the lineage, oldest first, those with no key left included.
     pub history: &'a [Row],
 }
@@ -21,6 +23,11 @@ pub(crate) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub fn is_own(self, span: Span) -> bool {
         span.file == self.file
+    }
+
+    /// How many steps of `extends` away the file of `span` is.
+    pub fn age_of(self, span: Span) -> usize {
+        self.files.iter().position(|file| file.span().file == span.file).unwrap_or(0)
     }
 
     /// The rows that still hold a key.

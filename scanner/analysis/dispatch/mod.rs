@@ -8,7 +8,7 @@ use markers::{Markers, Message};
 
 use crate::tables::meaning::{Register, Role};
 use crate::tables::{Kind, Pipe};
-use crate::token::{Arch, Fact, Header, Index, Position, Record};
+use crate::token::{Arch, Fact, Header, Index, Position, Record, Resources};
 
 /// The registers that describe a dispatch, each at its own number.
 const SETTINGS: [Register; 7] = {
@@ -18,9 +18,6 @@ const SETTINGS: [Register; 7] = {
 
 /// The value of each of [`SETTINGS`] that has been written.
 type Settings = [Option<u32>; SETTINGS.len()];
-
-/// In an initiator: the waves have 32 lanes, where the generation offers the choice.
-pub(crate) const WAVE32: u32 = 1 << 15;
 
 /// One launch of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +113,7 @@ impl Dispatch {
 #[derive(Clone)]
 pub struct Dispatches {
     index: &'static Index,
-    lds_granule: Option<u32>,
+    header: Option<Header>,
     count: u64,
     by_pipe: [Settings; Pipe::COUNT],
     /// The latest write on any pipe.
@@ -134,7 +131,7 @@ impl Dispatches {
         let index = arch.meaning();
         Self {
             index,
-            lds_granule: index.meaning.resources.lds_granule,
+            header: None,
             count: 0,
             by_pipe: Default::default(),
             latest: Settings::default(),
@@ -146,10 +143,7 @@ impl Dispatches {
     /// Takes note of the stream's header, whose version can change the unit in which LDS is counted.
     #[must_use]
     pub fn with_header(mut self, header: Header) -> Self {
-        let exceptions = self.index.meaning.resources.lds_granule_by_version;
-        if let Some(&(_, granule)) = exceptions.iter().find(|(version, _)| *version == header.version()) {
-            self.lds_granule = Some(granule);
-        }
+        self.header = Some(header);
         self
     }
 
@@ -205,13 +199,11 @@ impl Dispatches {
         let own = |register: Register| self.by_pipe[pipe.index()][register as usize];
         // Tools that cut traces restate these registers on one pipe only.
         let own_or_latest = |register: Register| own(register).or(self.latest[register as usize]);
-        let half = |register| u64::from(own(register).unwrap_or(0));
-        let entry = ((half(Register::EntryHigh) << 40) | (half(Register::EntryLow) << 8)) & ((1 << 48) - 1);
-        let extent = |register| own_or_latest(register).unwrap_or(0) & 0x1FFF;
-
-        let units = &self.index.meaning.resources;
-        let vgpr_granule = units.wave64_vgpr_granule.filter(|_| initiator & WAVE32 == 0).or(units.vgpr_granule);
+        let entry = self.index.entry(own(Register::EntryLow).unwrap_or(0), own(Register::EntryHigh).unwrap_or(0));
+        let extent = |register| self.index.workgroup_extent(own_or_latest(register).unwrap_or(0));
         let (first, second) = (own_or_latest(Register::Resources1), own_or_latest(Register::Resources2));
+        let Resources { vgprs, sgprs, lds_bytes, scratch, .. } =
+            self.index.resources(first, second, initiator, self.header, None);
         let dispatch = Dispatch {
             index: self.count,
             position,
@@ -219,13 +211,10 @@ impl Dispatches {
             entry,
             code: self.loaded.holding(entry).map(|object| (object.id, entry - object.address)),
             size: [extent(Register::SizeX), extent(Register::SizeY), extent(Register::SizeZ)],
-            vgprs: first.zip(vgpr_granule).map(|(word, granule)| ((word & 0x3F) + 1) * granule),
-            sgprs: first
-                .zip(units.sgpr_granule)
-                .map(|(word, granule)| (((word >> 7) & 7) + 1) * granule)
-                .or(units.sgprs),
-            lds_bytes: second.zip(self.lds_granule).map(|(word, granule)| ((word >> 15) & 0x1FF) * granule),
-            scratch: second.map(|word| word & 1 == 1),
+            vgprs,
+            sgprs,
+            lds_bytes,
+            scratch,
         };
         self.count += 1;
         dispatch

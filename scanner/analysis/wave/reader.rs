@@ -81,7 +81,7 @@ impl Reader {
         let index = arch.meaning();
         let nowhere = [Narrow::ABSENT; 4];
         let (when, action, fields) = match rule.role {
-            Role::WaveStart { location, pipe, count } => {
+            Role::WaveStart { location, pipe, count, .. } => {
                 let switch_counts = if count.mask == 0 { 0..0 } else { index.meaning.switch_counts.clone() };
                 (rule.when, Action::Start { pipe, count, switch_counts }, location)
             }

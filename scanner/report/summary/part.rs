@@ -252,7 +252,10 @@ impl Issue {
     #[inline]
     fn note(&mut self, fact: Fact, target: Target) {
         match fact {
-            Fact::Launch { location, .. } | Fact::Switch { location, .. } | Fact::WaveEnd { location } => {
+            Fact::Launch { location, .. }
+            | Fact::Graphics { location, .. }
+            | Fact::Switch { location, .. }
+            | Fact::WaveEnd { location } => {
                 if let Some(slot) = target.slot_at(location) {
                     self.latest[slot] = None;
                     self.marks.push(Mark::Latest { slot, issued: None });

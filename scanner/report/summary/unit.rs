@@ -7,7 +7,7 @@ use std::mem;
 use super::part::{Counts, Issue, Issued, Mark, Times, simd_and_slot, slot_number};
 use super::{Gap, TracedUnit};
 use crate::analysis::Occupancy;
-use crate::tables::meaning::{Narrow, Role};
+use crate::tables::meaning::Role;
 use crate::tables::{InstructionClass, Location};
 use crate::token::{Arch, Header};
 
@@ -23,25 +23,10 @@ pub(super) struct Target {
 }
 
 impl Target {
-    /// A header field named `target_` and then the name of a wave start's field gives that part of the location.
     pub(super) fn new(arch: Arch, header: Option<Header>) -> Self {
-        let (layout, rules) = (arch.layout(), arch.meaning().meaning.rules);
-        let start = rules.iter().find_map(|rule| match rule.role {
-            Role::WaveStart { location, .. } => Some((layout.rows[usize::from(rule.row)].fields, location)),
-            _ => None,
-        });
-        let stated = |part: usize| {
-            let (fields, location) = start?;
-            let Narrow { start, mask } = location[part];
-            let name = fields.iter().find(|field| mask != 0 && field.bits.start == start)?.name;
-            let target = header?.fields().find(|field| field.name().strip_prefix("target_") == Some(name))?;
-            // Some tools spill other data into the bits that no wave's field has.
-            Some((target.value() as u32 & mask) as u8)
-        };
+        let rules = arch.meaning().meaning.rules;
         let has_simds = rules.iter().any(|rule| matches!(rule.role, Role::Instruction { simd, .. } if simd.mask != 0));
-        let [array, unit, simd] = std::array::from_fn(stated);
-        // A unit that is named without its array is in the first.
-        Self { parts: [array.or(unit.map(|_| 0)), unit, simd], has_simds }
+        Self { parts: arch.meaning().traced_unit(header), has_simds }
     }
 
     /// The number of the traced unit's slot at `location`.

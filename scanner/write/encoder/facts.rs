@@ -68,7 +68,7 @@ fn draft(index: &Index, rule: &Rule, fact: Fact) -> Option<Draft> {
             };
             on_pipe(blank(), fields, pipe).with_narrow(id_field, id).with_narrow(bop, at_bottom)
         }
-        (&Role::WaveStart { location: fields, pipe: pipe_fields, count }, Fact::Launch { location, pipe }) => {
+        (&Role::WaveStart { location: fields, pipe: pipe_fields, count, .. }, Fact::Launch { location, pipe }) => {
             let full = if switches.contains(&count.mask) { switches.start.saturating_sub(1) } else { count.mask };
             on_pipe(at(blank(), fields, location), pipe_fields, pipe).with_narrow(count, full)
         }

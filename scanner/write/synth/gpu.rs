@@ -7,12 +7,11 @@ use std::io;
 use super::Mix;
 use super::program::Program;
 use super::script::Script;
-use crate::analysis::dispatch::WAVE32;
 use crate::analysis::dispatch::markers::{self, Load};
 use crate::tables::InstructionClass::{
     self, Branch, Immediate, Lds, Matrix, ScalarAlu, ScalarMemory, VectorAlu, VectorMemory,
 };
-use crate::tables::meaning::{Register, Role};
+use crate::tables::meaning::Role;
 use crate::tables::{Location, Pipe};
 use crate::token::{Fact, Stage};
 
@@ -170,7 +169,6 @@ impl<'a> Gpu<'a> {
     }
 
     fn set_up(&mut self, kernel: &Kernel, pipe: Pipe) {
-        use Register::{EntryHigh, EntryLow, Resources1, Resources2, SizeX, SizeY, SizeZ};
         self.wait_up_to(self.life / 2);
         self.sample();
         let other_writes = if self.script.mix == Mix::Control { 40 } else { 8 };
@@ -182,17 +180,13 @@ impl<'a> Gpu<'a> {
                 None => self.script.chatter(),
             }
         }
-        let [x, y, z] = kernel.size;
-        let (low, high) = ((kernel.entry >> 8) as u32, (kernel.entry >> 40) as u32);
-        let resources = [(Resources1, (kernel.vgprs - 1) | (2 << 7)), (Resources2, kernel.lds << 15)];
-        for (register, data) in
-            [(EntryLow, low), (EntryHigh, high), (SizeX, x), (SizeY, y), (SizeZ, z)].into_iter().chain(resources)
-        {
+        let index = self.script.arch.meaning();
+        for (register, data) in index.settings(kernel.entry, kernel.size, kernel.vgprs, kernel.lds) {
             self.wait_up_to(3);
             self.script.state(Fact::Setting { pipe, register, data });
         }
         self.wait_up_to(40);
-        self.script.state(Fact::Trigger { pipe, initiator: WAVE32 | 1 });
+        self.script.state(Fact::Trigger { pipe, initiator: index.initiator() });
     }
 
     fn launch(&mut self, waves: &mut Launches, pipe: Pipe, traces_instructions: bool) {

@@ -74,17 +74,17 @@ fn draft(script: &mut Script<'_>, rule: &Rule, wave: Location, class: Instructio
     let on_simd = |simd: Narrow| Draft::new(rule.row).meeting(rule.when).with_narrow(simd, wave.simd());
     match rule.role {
         Role::Instruction { simd, wave: slot, op } => {
-            let classes = script.arch.meaning().meaning.classes;
-            let ops = classes.iter().find(|(_, of)| *of == Some(class)).or(classes.iter().find(|(_, of)| of.is_some()));
-            let value =
-                ops.map_or(0, |(ops, _)| u64::from(*ops.start()) + script.random.below(ops.clone().count() as u64));
+            let runs = script.arch.meaning().meaning.ops;
+            let classed = || runs.iter().filter(|run| run.class.is_some());
+            let ops = classed().find(|run| run.class == Some(class)).or(classed().next()).map(|run| &run.ops);
+            let value = ops.map_or(0, |ops| u64::from(*ops.start()) + script.random.below(ops.clone().count() as u64));
             on_simd(simd).with_narrow(slot, wave.slot()).with_narrow(op, value)
         }
         Role::VectorAlu { simd, wave: slot } | Role::Immediate { simd, wave: slot } => {
             on_simd(simd).with_narrow(slot, wave.slot())
         }
         Role::Immediates { simd, waves } => on_simd(simd).with_narrow(waves, 1_u32 << wave.slot()),
-        Role::Issue { simd, slots, issued, immediate } => {
+        Role::Issue { simd, slots, issued, immediate, .. } => {
             let state = if class == InstructionClass::Immediate { immediate } else { issued };
             on_simd(simd).with_narrow(slots, state << (2 * wave.slot()))
         }

@@ -1,14 +1,14 @@
 //! `[roles]` and `[role_fields]`: which tokens play which part, and where they have what that part reads.
 
 use super::selector::{Selector, Unfit, early_field};
-use super::{Operand, Rule};
 use crate::diagnostic::Diagnostic;
+use crate::model::meaning::{Operand, Rule};
 use crate::model::{Bits, Enum, RecentWaves, Row};
 use crate::resolve::{Entry, Scope};
 
 #[derive(Debug)]
-pub(super) struct Role {
-    pub key: &'static str,
+struct Role {
+    key: &'static str,
     reads: &'static [Reads],
 }
 
@@ -19,6 +19,8 @@ enum Reads {
     Optional(&'static str, u32),
     /// A field of any width, anywhere in the token.
     Payload(&'static str),
+    /// A field that is read only where `[role_fields]` names it, and the row has it.
+    IfNamed(&'static str),
     Pipe,
     Location,
     /// `wave`, which the token of `[recent_waves]` may lack.
@@ -38,6 +40,8 @@ const LOCATION: [Reads; 4] = [
     Reads::Required("simd", SIMD_BITS),
     Reads::Required("wave", WAVE_BITS),
 ];
+const WAVE_START: &[Reads] =
+    &[Reads::Location, Reads::Pipe, Reads::Optional("count", 31), Reads::IfNamed("graphics"), Reads::IfNamed("stage")];
 const OPENING: &str = "opening";
 const INSTRUCTION: &str = "instruction";
 
@@ -47,7 +51,7 @@ const ROLES: &[Role] = &[
     Role { key: "register_write", reads: WRITE },
     Role { key: "initiator", reads: &[Reads::Pipe, Reads::Payload("data")] },
     Role { key: "event", reads: &[Reads::Pipe, Reads::Required("id", 32), Reads::Optional("bop", 1)] },
-    Role { key: "wave_start", reads: &[Reads::Location, Reads::Pipe, Reads::Optional("count", 31)] },
+    Role { key: "wave_start", reads: WAVE_START },
     Role { key: "wave_end", reads: &[Reads::Location] },
     Role { key: "shader_data", reads: &[Reads::Location, Reads::Payload("data")] },
     Role { key: "real_time", reads: &[Reads::Payload("value")] },
@@ -56,6 +60,8 @@ const ROLES: &[Role] = &[
     Role { key: "immediate", reads: &[SIMD, Reads::Wave] },
     Role { key: "immediates", reads: &[SIMD, Reads::Required("waves", 32)] },
     Role { key: "issue", reads: &[SIMD, Reads::Slots] },
+    Role { key: "ready", reads: &[SIMD, Reads::Required("waves", 32)] },
+    Role { key: "program_counter", reads: &[SIMD, Reads::Required("wave", WAVE_BITS), Reads::Payload("pc")] },
     Role { key: "loss", reads: &[] },
     Role { key: "stall_begin", reads: &[] },
     Role { key: "stall_end", reads: &[] },
@@ -67,7 +73,7 @@ const ROLES: &[Role] = &[
 ];
 
 /// The keys of `[role_fields]`. Other fields have one name in every spec.
-const RENAMED: &[&str] = &["array", "unit", "inverted_me"];
+const RENAMED: &[&str] = &["array", "unit", "inverted_me", "graphics", "stage"];
 
 pub(super) struct Reader<'a> {
     scope: Scope<'a>,
@@ -95,7 +101,7 @@ impl<'a> Reader<'a> {
             rules.extend(found);
         }
         // With some of its openings lapsed, a generation would refuse sound streams.
-        rules.retain(|rule| opening_is_whole || rule.role.key != OPENING);
+        rules.retain(|rule| opening_is_whole || rule.role != OPENING);
         rules
     }
 
@@ -127,7 +133,7 @@ impl<'a> Reader<'a> {
         let mut operands = Vec::new();
         for &reads in role.reads {
             match reads {
-                Reads::Required(name, _) | Reads::Optional(name, _) => {
+                Reads::Required(name, _) | Reads::Optional(name, _) | Reads::IfNamed(name) => {
                     operands.push((name, Operand::Narrow(self.narrow(row, reads)?)));
                 }
                 Reads::Payload(name) => {
@@ -148,11 +154,20 @@ impl<'a> Reader<'a> {
                 Reads::Slots => operands.extend(self.slots(row)?),
             }
         }
-        Ok(Rule { key: row.keys[0], when, role, operands })
+        Ok(Rule { key: row.keys[0], when, role: role.key, operands })
+    }
+
+    /// What this generation calls the field that roles know as `name`.
+    pub fn field_name(&self, name: &'static str) -> &'a str {
+        self.renaming(name).unwrap_or(name)
+    }
+
+    fn renaming(&self, name: &str) -> Option<&'a str> {
+        self.renamed.iter().find(|(key, _)| *key == name).map(|&(_, field)| field)
     }
 
     fn narrow(&self, row: &Row, reads: Reads) -> Result<Option<Bits>, Unfit<'a>> {
-        let named = |name| self.renamed.iter().find(|(key, _)| *key == name).map_or(name, |&(_, field)| field);
+        let named = |name| self.field_name(name);
         let by_position = |rule: &RecentWaves| rule.token == *row.kind && row.field(&rule.field).is_some();
         match reads {
             Reads::Required(name, width) => early_field(row, named(name), width).map(Some),
@@ -162,7 +177,9 @@ impl<'a> Reader<'a> {
             Reads::Wave if !self.recent_waves.is_some_and(by_position) => {
                 self.narrow(row, Reads::Required("wave", WAVE_BITS))
             }
-            // An op with no names has no class, so there is no need to read it.
+            Reads::IfNamed(name) => Ok(self.renaming(name).and_then(|field| early_field(row, field, 32).ok())),
+            Reads::Op if op_enum_of(row).is_none() => Ok(early_field(row, "op", OP_BITS).ok()),
+            // A row whose ops have other names than the newest row's has other ops too.
             Reads::Op if op_enum_of(row).is_some_and(|name| self.op_enum().is_some_and(|ops| *ops.name == name)) => {
                 self.narrow(row, Reads::Required("op", OP_BITS))
             }
@@ -170,8 +187,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The fields `slot0`, `slot1` and so on as one, with the two states that report an instruction.
-    fn slots(&self, row: &Row) -> Result<[(&'static str, Operand); 3], Unfit<'a>> {
+    /// The fields `slot0`, `slot1` and so on as one, with the values of their states.
+    fn slots(&self, row: &Row) -> Result<[(&'static str, Operand); 4], Unfit<'a>> {
         let first = row.field("slot0").ok_or(Unfit::Lacks("slot0"))?;
         let slots: Vec<Bits> = (0..).map_while(|slot| Some(*row.field(&format!("slot{slot}"))?.bits)).collect();
         let all = Bits { start: first.bits.start, end: first.bits.start + 2 * slots.len() as u32 };
@@ -185,9 +202,14 @@ impl<'a> Reader<'a> {
             let variant = states.and_then(|states| states.variants.iter().find(|variant| *variant.name == name));
             let value = variant.and_then(|variant| variant.values.first()).map(|values| *values.start());
             let unnamed = || Unfit::Misshapen(format!("it needs the enum of `slot0` to name a state `{name}`"));
-            value.filter(|&value| value < 4).map(|value| (name, Operand::Number(value))).ok_or_else(unnamed)
+            value.filter(|&value| value < 4).ok_or_else(unnamed)
         };
-        Ok([("slots", Operand::Narrow(Some(all))), state("issued")?, state("immediate")?])
+        Ok([
+            ("slots", Operand::Narrow(Some(all))),
+            ("issued", Operand::Number(state("issued")?)),
+            ("immediate", Operand::Number(state("immediate")?)),
+            ("stalled", Operand::OptionalNumber(state("stalled").ok())),
+        ])
     }
 
     /// The enum that names the ops of the newest instruction token.

@@ -1,17 +1,10 @@
 //! Text that picks some tokens, such as `TIMESTAMP if pl == 1 and rt == 0`.
 
 use crate::diagnostic::Diagnostic;
+use crate::model::meaning::Condition;
 use crate::model::{Bits, Row, WORD_BITS};
 use crate::resolve::{Entry, Scope, number};
 use crate::source::{Span, Spanned};
-
-/// A test of a token's first 64 bits: those of `mask` are, or are not, those of `value`.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Condition {
-    pub mask: u64,
-    pub value: u64,
-    pub negated: bool,
-}
 
 pub(super) struct Selector<'a> {
     pub span: Span,

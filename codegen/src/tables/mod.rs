@@ -1,5 +1,11 @@
 //! The fourth pass: a checked generation to the tables that the kernels index by key.
 
+mod constant;
+mod meaning;
+
+pub use constant::Constant;
+pub(crate) use meaning::meaning;
+
 use crate::model::{Generation, KEY_BITS, UNKNOWN};
 
 /// In an info byte, above the length in units: a scan reports the token.
@@ -33,6 +39,11 @@ impl<'a> Tables<'a> {
         }
         let info = row_of_key.iter().map(|&row| info_of_row[usize::from(row)]).collect();
         Self { kinds, row_of_key, info }
+    }
+
+    /// The index of the row that has `key`.
+    pub fn row_of(&self, key: u8) -> u8 {
+        self.row_of_key[usize::from(key) % self.row_of_key.len()]
     }
 
     /// The index of a kind that the generation has.

@@ -1,5 +1,7 @@
 //! A generation with its inheritance flattened: what `resolve` builds, `check` vets and the later passes read.
 
+pub(crate) mod meaning;
+
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -36,7 +38,7 @@ pub struct Generation {
     pub(crate) continues_past_padding: bool,
     pub(crate) anchoring: Option<Anchoring>,
     pub(crate) recent_waves: Option<RecentWaves>,
-    pub(crate) meaning: crate::meaning::Meaning,
+    pub(crate) meaning: meaning::Meaning,
 }
 
 impl Generation {
@@ -219,6 +221,8 @@ pub(crate) struct Header {
     pub version_bits: Bits,
     pub versions: Vec<Spanned<u64>>,
     pub fields: Vec<Field>,
+    /// The row or the table that states the fields.
+    pub stated_at: Option<Span>,
 }
 
 /// The numbers by which container files name a generation.

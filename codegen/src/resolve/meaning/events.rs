@@ -1,0 +1,28 @@
+//! `[events]`: the pipeline events that are reported.
+
+use super::{section, variant};
+use crate::model::Enum;
+use crate::resolve::{Entry, Scope};
+
+/// Each reported id with its name, in the order of the ids.
+pub(super) fn read(scope: Scope<'_>, enums: &[Enum]) -> Vec<(u64, String)> {
+    const MAX_ID: u64 = 255;
+    let Some(table) = section(scope, "events", &["enum", "report"]) else { return Vec::new() };
+    let Some(name) = table.require("enum").and_then(Entry::text) else { return Vec::new() };
+    let ids = enums.iter().find(|each| *each.name == *name);
+    let mut events = Vec::new();
+    let names = table.require("report").filter(|entry| !entry.is_off()).into_iter().flat_map(Entry::items);
+    for entry in names {
+        let found = entry.text().and_then(|text| variant(scope, ids, text, &format!("an enum `{}`", *name)));
+        for (values, found) in found.into_iter().flat_map(|found| found.values.iter().map(move |each| (each, found))) {
+            if *values.end() > MAX_ID {
+                entry.refuse::<()>(format!("`{}` has an id over {MAX_ID}", *found.name), "", "leave it unreported");
+                continue;
+            }
+            events.extend(values.value.clone().map(|id| (id, found.name.to_ascii_uppercase())));
+        }
+    }
+    events.sort();
+    events.dedup();
+    events
+}
