@@ -29,14 +29,14 @@
 //! | write a trace | [`Cutter`], [`Encoder`], [`Synth`] |
 //!
 //! With no features the crate has no run-time dependencies. `threads` spreads work over a rayon pool, `containers` opens
-//! `.rgp` files and tinygrad profiles, and `timeline` draws captures.
+//! `.rgp` files and tinygrad profiles, `disasm` lists machine code, and `timeline` draws captures.
 
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;
 
 mod analysis;
 mod bytes;
-mod code;
+pub mod code;
 pub mod container;
 mod decode;
 mod kernel;

@@ -1,7 +1,9 @@
 //! The `sqtt` command: arguments and printing. What it knows of traces comes from the library.
 
 mod about;
+mod code_files;
 mod cut;
+mod disasm;
 mod input;
 mod list;
 mod output_file;
@@ -39,6 +41,8 @@ enum Command {
     Scan(list::ListArgs),
     /// List every token, with its time and fields
     Tokens(list::TokensArgs),
+    /// List the instructions and source lines of GPU code
+    Disasm(disasm::Command),
     /// Write some dispatches of one stream as a small trace of their own
     Cut(cut::Cut),
     /// Write a made-up trace for any generation
@@ -64,6 +68,7 @@ fn main() -> ExitCode {
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),
         Command::Timeline(command) => command.run(),
+        Command::Disasm(command) => command.run(),
         Command::Cut(command) => command.run(),
         Command::Synth(command) => command.run(),
         Command::Kernels => about::kernels(),

@@ -1,13 +1,10 @@
 //! What a path on the command line stands for.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use sqtt::container::{Error, ErrorKind, find_traces};
 
 use crate::report;
-
-const EXTENSIONS: [&str; 3] = ["att", "rgp", "pkl"];
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -15,54 +12,22 @@ pub fn is_stdin(path: &Path) -> bool {
 
 /// The traces under a folder in natural order, with a message for each part that cannot be listed; or else the path.
 pub fn expand(path: &Path) -> Vec<Result<PathBuf, String>> {
-    if is_stdin(path) || !path.is_dir() {
+    expand_with(path, |folder| find_traces(folder))
+}
+
+/// As [`expand`], for the files that `find` looks for.
+pub fn expand_with(path: &Path, find: fn(&Path) -> Vec<Result<PathBuf, Error>>) -> Vec<Result<PathBuf, String>> {
+    if is_stdin(path) {
         return vec![Ok(path.to_owned())];
     }
-    let mut found = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true) {
-        match entry {
-            // A named pipe that nobody asked for by name could block for ever.
-            Ok(entry) if entry.file_type().is_file() && is_trace(entry.path()) => found.push((entry.into_path(), None)),
-            Ok(_) => {}
-            Err(error) => {
-                let place = error.path().unwrap_or(path);
-                match error.io_error() {
-                    None => report::warning(format_args!("{}: skipped a loop of symbolic links", place.display())),
-                    Some(cause) if is_trace(place) || place.is_dir() => {
-                        found.push((place.to_owned(), Some(format!("{}: {cause}", place.display()))));
-                    }
-                    Some(_) => {}
-                }
-            }
+    let sort_out = |found: Result<PathBuf, Error>| match found {
+        Err(error) if matches!(error.kind(), ErrorKind::LinkLoop) => {
+            report::warning(error);
+            None
         }
-    }
-    if found.is_empty() {
-        return vec![Err(format!("{}: this folder holds no trace (.{})", path.display(), EXTENSIONS.join(", .")))];
-    }
-    found.sort_by_cached_key(|(path, _)| path.iter().map(natural_key).collect::<Vec<_>>());
-    found.into_iter().map(|(path, failure)| failure.map_or(Ok(path), Err)).collect()
-}
-
-fn is_trace(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
-
-/// A piece of a name. A number of any size compares by its count of digits, and then by the digits.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Piece {
-    Number(usize, Vec<u8>),
-    Text(Vec<u8>),
-}
-
-/// Puts `se2` before `se10`. The name itself decides between `se2` and `se02`.
-fn natural_key(name: &OsStr) -> (Vec<Piece>, std::ffi::OsString) {
-    let runs = name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let piece = |run: &[u8]| {
-        if !run[0].is_ascii_digit() {
-            return Piece::Text(run.to_owned());
-        }
-        let digits: Vec<u8> = run.iter().copied().skip_while(|&digit| digit == b'0').collect();
-        Piece::Number(digits.len(), digits)
+        // Opening the file gives the same error again, and with it the run that lacks this engine.
+        Err(error) if error.run().is_some() => Some(Ok(error.path().to_owned())),
+        found => Some(found.map_err(|error| error.to_string())),
     };
-    (runs.map(piece).collect(), name.to_owned())
+    find(path).into_iter().filter_map(sort_out).collect()
 }

@@ -50,7 +50,20 @@ pub(crate) struct Span {
 
 impl Span {
     pub(crate) fn new(source: Source, len: u64) -> Self {
-        Self { source: Arc::new(source), start: 0, len }
+        Self::within(Arc::new(source), 0, len)
+    }
+
+    pub(super) fn within(source: Arc<Source>, start: u64, len: u64) -> Self {
+        Self { source, start, len }
+    }
+
+    /// All of a regular file. Anything else is refused, since opening a named pipe would wait for a writer.
+    pub(crate) fn of_file(path: &std::path::Path) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("this is not a regular file"));
+        }
+        Ok(Self::new(Source::File(File::open(path)?), metadata.len()))
     }
 
     /// Keeps all of `input`: in memory, or in a nameless temporary file if it is large.
@@ -95,6 +108,18 @@ impl Span {
     pub(crate) fn after(&self, count: u64) -> Self {
         let count = count.min(self.len);
         Self { start: self.start + count, len: self.len - count, ..self.clone() }
+    }
+
+    /// The first `count` bytes, or all if there are fewer.
+    pub(crate) fn first(&self, count: u64) -> Self {
+        Self { len: count.min(self.len), ..self.clone() }
+    }
+
+    /// All of it. The caller has held its length to a limit.
+    pub(crate) fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len as usize];
+        self.reader().read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 
     /// The `N` bytes at `offset`, with zeros in place of any past the end.

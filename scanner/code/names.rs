@@ -3,30 +3,61 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// Finds the name of the kernel that a dispatch runs. It reads a code object when first asked about it, and clones share
-/// what has been read. The default knows no names.
-#[derive(Clone, Default)]
-pub struct KernelNames(Option<Arc<dyn Lookup>>);
+use super::Code;
 
-/// One way in which a capture comes with its code.
-pub(crate) trait Lookup: Send + Sync {
-    fn name(&self, entry: u64, code_object: Option<(u64, u64)>) -> Option<Arc<str>>;
+/// The most bytes in a name, mangled or not.
+pub(crate) const MAX_NAME: usize = 64 << 10;
+
+/// What a kernel is called. It prints as its [`name`](Self::name).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KernelName {
+    name: Arc<str>,
+    symbol: Arc<str>,
 }
 
-impl KernelNames {
-    pub(crate) fn new(lookup: impl Lookup + 'static) -> Self {
-        Self(Some(Arc::new(lookup)))
+impl KernelName {
+    pub(crate) fn new(name: Arc<str>, symbol: Arc<str>) -> Self {
+        Self { name, symbol }
     }
 
+    /// `None` if `symbol` is empty or too long.
+    #[cfg(feature = "containers")]
+    pub(crate) fn of_symbol(symbol: &[u8]) -> Option<Self> {
+        if symbol.is_empty() || symbol.len() >= MAX_NAME {
+            return None;
+        }
+        let mangled: Arc<str> = String::from_utf8_lossy(symbol).into();
+        let name = super::demangle::demangle(symbol).map_or_else(|| mangled.clone(), Arc::from);
+        Some(Self::new(name, mangled))
+    }
+
+    /// The name for people. C++ is demangled. A Vulkan shader has its pipeline's name or hash and its stage, as in
+    /// `blur [cs]` or `pipeline 0x00c0ffee00c0ffee [ps]`.
+    pub fn name(&self) -> &Arc<str> {
+        &self.name
+    }
+
+    /// The symbol, as the code object has it.
+    pub fn symbol(&self) -> &Arc<str> {
+        &self.symbol
+    }
+}
+
+impl fmt::Display for KernelName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.name)
+    }
+}
+
+/// Finds the name of the kernel that a dispatch runs. It reads a code object when first asked about it, and clones share
+/// what has been read. The default knows no names.
+#[derive(Clone, Debug, Default)]
+pub struct KernelNames(pub(crate) Code);
+
+impl KernelNames {
     /// The demangled name of the kernel at the absolute address `entry`, which the stream's markers may have resolved
     /// to a `code_object`'s id and an offset in it. `None` unless a readable code object has a kernel there.
     pub fn get(&self, entry: u64, code_object: Option<(u64, u64)>) -> Option<Arc<str>> {
-        self.0.as_ref()?.name(entry, code_object)
-    }
-}
-
-impl fmt::Debug for KernelNames {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KernelNames").finish_non_exhaustive()
+        Some(self.0.kernel(entry, code_object)?.name)
     }
 }

@@ -1,109 +1,184 @@
-//! The functions of an ELF code object.
+//! A code object: one ELF image for a GPU.
 
-use std::fs::File;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use elf::ElfStream;
-use elf::abi::{SHT_DYNSYM, SHT_STRTAB, SHT_SYMTAB, STT_FUNC};
-use elf::endian::LittleEndian;
+use super::elf::{Elf, Function, Header};
+use super::hash::Fnv;
+use super::{KernelName, MAX_NAME};
+use crate::bytes::{Decompressor, Span, unpacked_name};
+use crate::token::Chip;
 
-use super::demangle::{MAX_NAME, demangle};
-use crate::bytes::{Decompressor, Source, Span};
-
-/// The most bytes in a symbol or string table.
-const MAX_TABLE: u64 = 64 << 20;
-
-/// A code object, which is read when it is first asked for a name.
+/// One ELF image for a GPU. Each part of it is read when it is first needed.
 #[derive(Debug)]
-pub(crate) struct CodeObject {
+pub struct CodeObject {
     image: Image,
-    functions: OnceLock<Option<Functions>>,
+    /// The image, if it had to be decompressed.
+    unpacked: OnceLock<Result<Span, String>>,
+    pub(super) provenance: Provenance,
+    elf: OnceLock<Result<Elf, String>>,
+    hash: OnceLock<u64>,
+    #[cfg(feature = "disasm")]
+    pub(super) disassembly: super::disasm::Disassembly,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Image {
     /// Stored bytes, and their length after decompression if they are compressed.
     Embedded(Span, Option<u64>),
+    /// A file that is open only while it is read, since a process may have thousands.
     File(PathBuf),
 }
 
-impl CodeObject {
-    pub(crate) fn new(image: Image) -> Self {
-        Self { image, functions: OnceLock::new() }
-    }
-
-    /// The function that covers `address`. A GPU that preloads arguments enters a kernel past its start.
-    pub(crate) fn name_at(&self, address: u64) -> Option<Arc<str>> {
-        let functions = self.functions.get_or_init(|| Functions::read(&self.image.open()?)).as_ref()?;
-        let after = functions.by_address.partition_point(|function| function.address <= address);
-        let function = functions.by_address[..after].last()?;
-        if address - function.address >= function.size.max(1) {
-            return None;
-        }
-        let name = function.name.get_or_init(|| {
-            let rest = functions.strings.get(function.name_at as usize..)?;
-            let len = rest.iter().take(MAX_NAME).position(|&byte| byte == 0).filter(|&len| len > 0)?;
-            Some(demangle(&rest[..len]))
-        });
-        name.clone()
-    }
+/// What the file around a code object says about it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Provenance {
+    /// The file that it is embedded in, unless that is the container of the streams that run it.
+    pub(crate) file: Option<Arc<Path>>,
+    /// Which part of that file it is, in words.
+    pub(crate) part: Option<String>,
+    /// The graphics API's pipeline that it holds the shaders of.
+    pub(crate) pipeline: Option<Arc<str>>,
+    /// The symbol of its one kernel, which serves if the image has none.
+    pub(crate) symbol: Option<Span>,
+    /// Its target, which serves if the image names none.
+    pub(crate) target: Option<String>,
+    pub(crate) is_target_assumed: bool,
 }
 
-impl Image {
-    fn open(&self) -> Option<Span> {
-        match self {
-            Self::Embedded(stored, None) => Some(stored.clone()),
-            Self::Embedded(frames, Some(len)) => Span::copy_of(Decompressor::new(frames, *len)).ok(),
-            Self::File(path) => {
-                // Opening a named pipe would wait for a writer.
-                let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-                Some(Span::new(Source::File(File::open(path).ok()?), metadata.len()))
+impl CodeObject {
+    pub(crate) fn new(image: Image) -> Arc<Self> {
+        Self::of(image, Provenance::default())
+    }
+
+    pub(crate) fn of(image: Image, provenance: Provenance) -> Arc<Self> {
+        Arc::new(Self {
+            image,
+            unpacked: OnceLock::new(),
+            provenance,
+            elf: OnceLock::new(),
+            hash: OnceLock::new(),
+            #[cfg(feature = "disasm")]
+            disassembly: Default::default(),
+        })
+    }
+
+    /// The same image, as a part of the capture `file`, which is likely to be from `usual_chip`.
+    pub(crate) fn found_in(&self, file: &Arc<Path>, usual_chip: Option<Chip>) -> Arc<Self> {
+        let mut provenance = Provenance { file: Some(file.clone()), part: self.part(), ..self.provenance.clone() };
+        if provenance.target.is_none() {
+            provenance.target = usual_chip.map(|chip| chip.name().into());
+            provenance.is_target_assumed = usual_chip.is_some();
+        }
+        Self::of(self.image.clone(), provenance)
+    }
+
+    /// The file that holds it, unless that is the container of the streams that run it.
+    pub(super) fn path(&self) -> Option<&Path> {
+        match &self.image {
+            Image::Embedded(..) => self.provenance.file.as_deref(),
+            Image::File(path) => Some(path),
+        }
+    }
+
+    /// Which part of its file it is, unless it is all of it.
+    pub(super) fn part(&self) -> Option<String> {
+        self.provenance.part.clone().or_else(|| match &self.image {
+            Image::Embedded(stored, _) if stored.start() > 0 => {
+                Some(format!("the code object at byte {}", stored.start()))
+            }
+            _ => None,
+        })
+    }
+
+    /// A hash of its machine code, which is the same in another run and on another machine.
+    pub fn hash(&self) -> u64 {
+        *self.hash.get_or_init(|| self.read_hash().unwrap_or(0))
+    }
+
+    /// The name of the function that covers the ELF address `address`.
+    pub fn kernel_at(&self, address: u64) -> Option<KernelName> {
+        let elf = self.elf().ok()?;
+        self.name_of(elf.function_at(address)?)
+    }
+
+    pub(super) fn name_of(&self, function: &Function) -> Option<KernelName> {
+        let read = || {
+            let of_capture =
+                || KernelName::of_symbol(&self.provenance.symbol.as_ref()?.first(MAX_NAME as u64).to_vec().ok()?);
+            let plain = KernelName::of_symbol(self.elf().ok()?.symbol_of(function)).or_else(of_capture)?;
+            // A driver calls every shader of a stage the same.
+            let stage = plain.symbol().strip_prefix("_amdgpu_").and_then(|rest| rest.strip_suffix("_main"));
+            match (stage, &self.provenance.pipeline) {
+                (Some(stage), Some(pipeline)) => {
+                    Some(KernelName::new(format!("{pipeline} [{stage}]").into(), plain.symbol().clone()))
+                }
+                _ => Some(plain),
+            }
+        };
+        function.name.get_or_init(read).clone()
+    }
+
+    /// Whether the function at `address` is `name`, or has no name.
+    pub(super) fn may_have(&self, address: u64, name: &KernelName) -> bool {
+        let symbol = self.elf().ok().and_then(|elf| Some(elf.symbol_of(elf.function_at(address)?)));
+        symbol.is_none_or(|symbol| symbol.is_empty() || symbol == name.symbol().as_bytes())
+    }
+
+    /// The addresses of the function that covers `address` or, if there are no symbols, of the section.
+    pub(crate) fn code_around(&self, address: u64) -> Option<Range<u64>> {
+        Some(self.elf().ok()?.function_at(address)?.addresses())
+    }
+
+    /// The chip that its header names.
+    pub(crate) fn chip(&self) -> Option<Chip> {
+        Chip::from_elf_flags(self.header().ok()?.flags)
+    }
+
+    pub(super) fn header(&self) -> Result<Header, String> {
+        match self.elf.get() {
+            Some(Ok(elf)) => Ok(elf.header),
+            _ => Header::read(&self.bytes().map_err(|error| error.to_string())?),
+        }
+    }
+
+    pub(super) fn elf(&self) -> Result<&Elf, &str> {
+        let read = || Elf::read(&self.bytes().map_err(|error| error.to_string())?);
+        self.elf.get_or_init(read).as_ref().map_err(String::as_str)
+    }
+
+    pub(super) fn bytes(&self) -> io::Result<Span> {
+        match &self.image {
+            Image::Embedded(stored, None) => Ok(stored.clone()),
+            Image::Embedded(frames, Some(len)) => self.unpack(|| Span::copy_of(Decompressor::new(frames, *len))),
+            Image::File(path) if unpacked_name(path).is_none() => Span::of_file(path),
+            Image::File(path) => self.unpack(|| Span::of_file(path)?.unpacked()),
+        }
+    }
+
+    fn unpack(&self, unpack: impl FnOnce() -> io::Result<Span>) -> io::Result<Span> {
+        self.unpacked.get_or_init(|| unpack().map_err(|error| error.to_string())).clone().map_err(io::Error::other)
+    }
+
+    /// Debug information holds the paths of one build, so only executable sections count, where there are any.
+    fn read_hash(&self) -> io::Result<u64> {
+        let image = self.bytes()?;
+        let sections = self.elf().map_or(&[][..], |elf| &elf.sections);
+        let code = sections.iter().filter(|section| section.is_code());
+        let mut parts: Vec<Span> = code.map(|section| section.bytes_in(&image)).collect();
+        // Only a damaged table has sections that overlap.
+        if parts.is_empty() || parts.iter().map(Span::len).sum::<u64>() > image.len() {
+            parts = vec![image];
+        }
+        let mut hash = Fnv::new();
+        let mut buffer = vec![0; 64 << 10];
+        for mut reader in parts.iter().map(Span::reader) {
+            while let got @ 1.. = reader.read(&mut buffer)? {
+                hash.add(&buffer[..got]);
             }
         }
-    }
-}
-
-#[derive(Debug)]
-struct Functions {
-    by_address: Vec<Function>,
-    strings: Vec<u8>,
-}
-
-#[derive(Debug)]
-struct Function {
-    address: u64,
-    size: u64,
-    name_at: u32,
-    name: OnceLock<Option<Arc<str>>>,
-}
-
-impl Functions {
-    fn read(image: &Span) -> Option<Self> {
-        // Counts that overflow the header's 16 bits would let the file choose how much `elf` allocates.
-        let header: [u8; 64] = image.padded(0).ok()?;
-        let (is_64_bit, segments, sections) = (header[4] == 2, &header[56..58], &header[60..62]);
-        if !is_64_bit || segments == [0xFF; 2] || sections == [0; 2] {
-            return None;
-        }
-        let mut elf = ElfStream::<LittleEndian, _>::open_stream(image.reader()).ok()?;
-        let sections = elf.section_headers();
-        let of_type = |wanted| sections.iter().find(|section| section.sh_type == wanted).copied();
-        let symbols = of_type(SHT_SYMTAB).or_else(|| of_type(SHT_DYNSYM))?;
-        let strings = *sections.get(symbols.sh_link as usize).filter(|section| section.sh_type == SHT_STRTAB)?;
-        if symbols.sh_size > MAX_TABLE || strings.sh_size > MAX_TABLE {
-            return None;
-        }
-        let table = if symbols.sh_type == SHT_SYMTAB { elf.symbol_table() } else { elf.dynamic_symbol_table() };
-        let defined = table.ok()??.0.iter().filter(|symbol| symbol.st_symtype() == STT_FUNC && !symbol.is_undefined());
-        let function = |symbol: elf::symbol::Symbol| Function {
-            address: symbol.st_value,
-            size: symbol.st_size,
-            name_at: symbol.st_name,
-            name: OnceLock::new(),
-        };
-        let mut by_address: Vec<Function> = defined.map(function).collect();
-        by_address.sort_unstable_by_key(|function| (function.address, function.size, function.name_at));
-        Some(Self { by_address, strings: elf.section_data(&strings).ok()?.0.to_vec() })
+        Ok(hash.finish())
     }
 }

@@ -1,36 +1,58 @@
 //! What the name of a bare stream's file says about it.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Run;
+use crate::bytes::unpacked_name;
 
-/// In rocprofv3's `<prefix>_<agent>_shader_engine_<engine>_<dispatch>.att`.
+/// In rocprofv3's `<prefix>_<agent>_shader_engine_<engine>_<dispatch>.att`. Programs that are built on its library leave
+/// out the dispatch.
 const ENGINE_MARK: &str = "_shader_engine_";
 
+#[derive(Clone)]
 pub(super) struct FileName {
     pub(super) engine: Option<u32>,
     pub(super) run: Run,
     /// What rocprofv3 starts all of one process's files with, if it wrote this one.
     pub(super) prefix: Option<String>,
+    /// rocprofv3's agent and dispatch, as it spells them.
+    pub(super) agent_and_dispatch: Option<(String, String)>,
+    /// What stands before `_se<n>`.
+    pub(super) stem: Option<String>,
 }
 
 impl FileName {
     pub(super) fn parse(path: &Path) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A compressed engine goes with the plain ones of its run, unless it is a copy of one of them.
+        let plain = unpacked_name(path).filter(|plain| !plain.exists());
+        let name = plain.as_deref().unwrap_or(path).file_name().unwrap_or_default().to_string_lossy();
         let lower = name.to_ascii_lowercase();
-        let marked = number_after(&lower, ENGINE_MARK, |_, after| after.starts_with('_'));
-        let prefix =
-            marked.as_ref().map(|(_, digits)| without_last_word(&name[..digits.start - ENGINE_MARK.len()]).into());
-        let found = match marked {
-            Some((engine, digits)) => Some((engine, digits.clone(), digits.end)),
-            None => short_engine(&lower),
+        let run = |label: PathBuf| Run { label: label.into(), container: None };
+        let of_engine = |engine, digits_start: usize, rest: usize| Self {
+            engine: Some(engine),
+            run: run(path.with_file_name(format!("{}*{}", &name[..digits_start], &name[rest..]))),
+            prefix: None,
+            agent_and_dispatch: None,
+            stem: None,
         };
-        let Some((engine, digits, rest)) = found else {
-            return Self { engine: None, run: Run(path.into()), prefix };
-        };
-        let pattern = format!("{}*{}", &name[..digits.start], &name[rest..]);
-        Self { engine: Some(engine), run: Run(path.with_file_name(pattern).into()), prefix }
+        if let Some((engine, digits)) = number_after(&lower, ENGINE_MARK, |_, after| after.starts_with(['_', '.'])) {
+            let before = &name[..digits.start - ENGINE_MARK.len()];
+            let agent = before.rsplit('_').next().unwrap_or(before);
+            let dispatch = name[digits.end..].strip_prefix('_').and_then(|rest| rest.split('.').next());
+            return Self {
+                prefix: Some(without_last_word(before).into()),
+                agent_and_dispatch: dispatch.map(|dispatch| (agent.into(), dispatch.into())),
+                ..of_engine(engine, digits.start, digits.end)
+            };
+        }
+        match short_engine(&lower) {
+            Some((engine, digits, rest)) => {
+                let stem = name[..digits.start - "se".len()].strip_suffix('_').map(String::from);
+                Self { stem, ..of_engine(engine, digits.start, rest) }
+            }
+            None => Self { engine: None, run: run(path.into()), prefix: None, agent_and_dispatch: None, stem: None },
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the token streams in capture files.
 //!
-//! A bare stream (`.att`) always opens. The `containers` feature adds both kinds of `.rgp`, tinygrad's profiles and the
-//! names of kernels.
+//! A bare stream (`.att`) always opens. The `containers` feature adds both kinds of `.rgp`, tinygrad's profiles,
+//! compressed files and the names of kernels.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -21,25 +21,40 @@
 
 #[cfg(feature = "containers")]
 mod archive;
+#[cfg(feature = "disasm")]
+mod code_file;
 mod error;
 mod file_name;
 #[cfg(feature = "containers")]
 mod folder;
+mod format;
+#[cfg(feature = "containers")]
+mod kernel_txt;
+#[cfg(feature = "containers")]
+mod packed;
 mod stream;
+#[cfg(feature = "disasm")]
+mod viewer;
+mod walk;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, iter};
 
 pub use crate::code::KernelNames;
 pub use error::{Error, ErrorKind};
 pub use stream::{Reader, Run, Stream};
+#[cfg(feature = "disasm")]
+pub use walk::find_code;
+pub use walk::find_traces;
 
 use crate::bytes::{Source, Span};
-use crate::token::{Arch, Header};
+use crate::code::Code;
+use crate::token::{Arch, Chip, Header};
 use file_name::FileName;
+use format::Format;
 use stream::Data;
 
 /// The bytes that tell a file's format and a stream's generation.
@@ -49,9 +64,13 @@ const HEAD: usize = size_of::<u64>();
 #[derive(Clone, Debug)]
 pub struct Opener {
     forced: Option<Arch>,
+    forced_chip: Option<Chip>,
+    forced_hz: Option<u64>,
     archs: Arc<[Arch]>,
     #[cfg(feature = "containers")]
     folders: Arc<folder::Folders>,
+    #[cfg(feature = "disasm")]
+    given: Arc<[crate::code::CodeFile]>,
 }
 
 impl Default for Opener {
@@ -65,9 +84,13 @@ impl Opener {
     pub fn new() -> Self {
         Self {
             forced: None,
+            forced_chip: None,
+            forced_hz: None,
             archs: Arch::all().into(),
             #[cfg(feature = "containers")]
             folders: Arc::default(),
+            #[cfg(feature = "disasm")]
+            given: Arc::default(),
         }
     }
 
@@ -79,6 +102,18 @@ impl Opener {
         Self { forced: arch.into(), ..self }
     }
 
+    /// Takes every stream of `chip`'s generation to come from it, whatever the capture says.
+    #[must_use]
+    pub fn force_chip(self, chip: impl Into<Option<Chip>>) -> Self {
+        Self { forced_chip: chip.into(), ..self }
+    }
+
+    /// Takes the real-time clock to tick `hz` times a second, whatever the capture says. 0 counts as `None`.
+    #[must_use]
+    pub fn force_clock_hz(self, hz: impl Into<Option<u64>>) -> Self {
+        Self { forced_hz: hz.into().filter(|&hz| hz != 0), ..self }
+    }
+
     /// Recognises these generations, in this order, in place of the built-in ones.
     #[must_use]
     pub fn detect_among(self, archs: &[Arch]) -> Self {
@@ -86,9 +121,27 @@ impl Opener {
     }
 
     /// The streams of the file at `path`, which may be a named pipe. Its format is told by its bytes.
+    ///
+    /// For a folder, those of every file that [`find_traces`] gives, each opened when its turn comes.
     pub fn open(&self, path: impl AsRef<Path>) -> Streams {
         let path = path.as_ref();
-        Streams::or_error(path, self.open_file(path))
+        if !path.is_dir() {
+            return Streams::or_error(path, self.open_file(path));
+        }
+        let opener = self.clone();
+        let open = move |found: Result<PathBuf, Error>| match found {
+            Ok(file) => Streams::or_error(&file, opener.open_file(&file)),
+            Err(error) => Streams(Box::new(iter::once(Err(error)))),
+        };
+        let found = find_traces(path).into_iter().filter(|found| !found.as_ref().is_err_and(Error::is_link_loop));
+        Streams(Box::new(found.flat_map(open)))
+    }
+
+    /// The streams of several files and folders, in the order given.
+    pub fn open_all(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Streams {
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
+        let opener = self.clone();
+        Streams(Box::new(paths.into_iter().flat_map(move |path| opener.open(path))))
     }
 
     /// The streams that `input` holds, such as standard input. `name` stands for it in labels and errors.
@@ -117,34 +170,46 @@ impl Opener {
 
     fn open_data(&self, path: &Path, head: &[u8], data: Data) -> Result<Streams, ErrorKind> {
         match Format::of(head)? {
-            None => self.bare(path, head, data),
+            Format::Bare => self.bare(path, head, data),
             #[cfg(feature = "containers")]
-            Some(format) => Ok(archive::open(self.clone(), path, format, data.to_span()?)),
+            Format::Container(container) => Ok(archive::open(self.clone(), path, container, data.to_span()?)),
+            #[cfg(feature = "containers")]
+            Format::Packed(packing) => self.open_packed(path, packing, data),
             #[cfg(not(feature = "containers"))]
-            Some(_) => Err(ErrorKind::NeedsFeature),
+            _ => Err(ErrorKind::NeedsFeature),
         }
     }
 
     fn bare(&self, path: &Path, head: &[u8], data: Data) -> Result<Streams, ErrorKind> {
-        let (arch, header) = self.identify(head)?;
+        let (arch, header) = self.identify(head).map_err(|unknown| data.explain().unwrap_or(unknown))?;
         let name = FileName::parse(path);
         let path: Arc<Path> = path.into();
         #[cfg(feature = "containers")]
-        let names = self.folders.beside(&path, name.prefix);
+        let code = self.folders.beside(&path, name.clone());
         #[cfg(not(feature = "containers"))]
-        let names = KernelNames::default();
-        let stream = Stream {
+        let code = Code::default();
+        let stream = Stream { engine: name.engine, ..self.stream(path, arch, header, name.run, code, data) };
+        Ok(Streams(Box::new(iter::once(Ok(stream)))))
+    }
+
+    /// A stream, with what this opener was told, and with nothing yet of what a container says.
+    fn stream(&self, path: Arc<Path>, arch: Arch, header: Option<Header>, run: Run, code: Code, data: Data) -> Stream {
+        let code = code.for_stream(arch, self.forced_chip);
+        #[cfg(feature = "disasm")]
+        let code = code.with_given(self.given.clone());
+        Stream {
             path,
             index: None,
             arch,
             header,
-            engine: name.engine,
-            run: name.run,
+            engine: None,
+            run,
             realtime_hz: None,
-            names,
+            forced_hz: self.forced_hz,
+            chip: OnceLock::new(),
+            names: KernelNames(code),
             data,
-        };
-        Ok(Streams(Box::new(iter::once(Ok(stream)))))
+        }
     }
 
     fn identify(&self, head: &[u8]) -> Result<(Arch, Option<Header>), ErrorKind> {
@@ -163,36 +228,14 @@ fn head_of(input: impl Read) -> std::io::Result<Vec<u8>> {
     Ok(head)
 }
 
-/// A format that holds several streams.
-#[derive(Clone, Copy)]
-enum Format {
-    Rgp,
-    Rdf,
-    Pickle,
-}
-
-impl Format {
-    /// The container that starts with `head`, or `None` for what can only be a bare stream.
-    fn of(head: &[u8]) -> Result<Option<Self>, ErrorKind> {
-        match head {
-            [] => Err(ErrorKind::Empty),
-            [0x7F, b'E', b'L', b'F', ..] => Err(ErrorKind::CodeObject),
-            [b'B', b'0', b'0', b'P', ..] => Ok(Some(Self::Rgp)),
-            b"AMD_RDF " | b"RTA_DATA" => Ok(Some(Self::Rdf)),
-            [0x80, 4 | 5, ..] => Ok(Some(Self::Pickle)),
-            _ => Ok(None),
-        }
-    }
-}
-
-/// The streams of one file in file order, and its errors. It gives at least one item.
+/// Streams in file order, and errors. Each path gives at least one item.
 ///
 /// An error does not end the iteration: the streams that are whole still come, before it and after it.
 pub struct Streams(Box<dyn Iterator<Item = Result<Stream, Error>> + Send>);
 
 impl Streams {
     fn or_error(path: &Path, opened: Result<Self, ErrorKind>) -> Self {
-        opened.unwrap_or_else(|kind| Self(Box::new(iter::once(Err(Error::new(path, kind))))))
+        opened.unwrap_or_else(|kind| Self(Box::new(iter::once(Err(Error::of_file(path, kind))))))
     }
 }
 

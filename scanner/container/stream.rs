@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::bytes::Span;
-use crate::code::KernelNames;
-use crate::token::{Arch, Header};
+use super::file_name::FileName;
+use super::{ErrorKind, format};
+use crate::bytes::{Input, Span};
+use crate::code::{Code, KernelNames};
+use crate::token::{Arch, Chip, Header};
 
 /// One shader engine's tokens, with their own clock. It prints as its path, or as `PATH#N` in a container.
 ///
@@ -21,6 +23,8 @@ pub struct Stream {
     pub(super) engine: Option<u32>,
     pub(super) run: Run,
     pub(super) realtime_hz: Option<u64>,
+    pub(super) forced_hz: Option<u64>,
+    pub(super) chip: OnceLock<Option<Chip>>,
     pub(super) names: KernelNames,
     pub(super) data: Data,
 }
@@ -61,6 +65,23 @@ impl Stream {
         self.realtime_hz
     }
 
+    /// The frequency that the opener was told to use, whatever the capture says.
+    #[allow(dead_code)]
+    pub(crate) fn forced_hz(&self) -> Option<u64> {
+        self.forced_hz
+    }
+
+    /// The chip that was traced, if the opener, the container or the files beside the trace name just one of the
+    /// stream's generation. The first call may read those files.
+    pub fn chip(&self) -> Option<Chip> {
+        *self.chip.get_or_init(|| self.code().chip())
+    }
+
+    /// The code that it may run.
+    pub fn code(&self) -> &Code {
+        &self.names.0
+    }
+
     /// The names of the kernels that it may run.
     pub fn kernel_names(&self) -> &KernelNames {
         &self.names
@@ -72,12 +93,14 @@ impl Stream {
         self.header.map_or(0, |header| header.first_token() as u64)
     }
 
-    /// Its length in bytes, with any software header. That of a pipe is not known.
+    /// Its length in bytes, with any software header. That of a pipe or of a compressed file is not known.
     pub fn byte_len(&self) -> Option<u64> {
         match &self.data {
             Data::Stored(span) => Some(span.len()),
             #[cfg(feature = "containers")]
             Data::Compressed { len, .. } => Some(*len),
+            #[cfg(feature = "containers")]
+            Data::Packed { .. } => None,
             Data::Piped(_) => None,
         }
     }
@@ -104,11 +127,15 @@ impl Stream {
         }
     }
 
-    /// Gives up the open file and the kernel names, so that more streams can be kept than files can be open.
+    /// Gives up the open file and the code, so that more streams can be kept than files can be open.
     #[cfg(feature = "timeline")]
     pub(crate) fn close_file(&mut self) {
+        // The chip is found through the code.
+        self.chip();
         self.names = KernelNames::default();
-        if let Data::Stored(span) | Data::Compressed { frames: span, .. } = &mut self.data {
+        if let Data::Stored(span) | Data::Compressed { frames: span, .. } | Data::Packed { file: span, .. } =
+            &mut self.data
+        {
             span.close_file(&self.path);
         }
     }
@@ -129,8 +156,6 @@ impl fmt::Debug for Stream {
     }
 }
 
-type Input = Box<dyn Read + Send>;
-
 /// Where a stream's bytes are, software header included.
 pub(super) enum Data {
     Stored(Span),
@@ -139,6 +164,12 @@ pub(super) enum Data {
     Compressed {
         frames: Span,
         len: u64,
+    },
+    /// A file that is compressed as a whole.
+    #[cfg(feature = "containers")]
+    Packed {
+        file: Span,
+        packing: crate::bytes::Packing,
     },
     /// The bytes already taken from a pipe and the pipe itself, until a reader takes both.
     Piped(Mutex<Option<(Vec<u8>, Input)>>),
@@ -166,16 +197,19 @@ impl Data {
         }
     }
 
+    /// What these bytes are instead of a stream, if that can be told.
+    pub(super) fn explain(&self) -> Option<ErrorKind> {
+        format::explain(Reader(self.reader(0).ok()?)).ok()?
+    }
+
     /// Reads from byte `skip` on, which lies within the stream's head.
     pub(super) fn reader(&self, skip: u64) -> io::Result<Input> {
         match self {
             Self::Stored(span) => Ok(Box::new(span.after(skip).reader())),
             #[cfg(feature = "containers")]
-            Self::Compressed { frames, len } => {
-                let mut bytes = crate::bytes::Decompressor::new(frames, *len);
-                io::copy(&mut bytes.by_ref().take(skip), &mut io::sink())?;
-                Ok(Box::new(bytes))
-            }
+            Self::Compressed { frames, len } => skipping(Box::new(crate::bytes::Decompressor::new(frames, *len)), skip),
+            #[cfg(feature = "containers")]
+            Self::Packed { file, packing } => skipping(packing.reader(Box::new(file.reader())), skip),
             Self::Piped(pipe) => {
                 let taken = pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
                 let (head, rest) = taken.ok_or_else(|| io::Error::other("a pipe can be read only once"))?;
@@ -185,6 +219,11 @@ impl Data {
             }
         }
     }
+}
+
+fn skipping(mut input: Input, count: u64) -> io::Result<Input> {
+    io::copy(&mut input.by_ref().take(count), &mut io::sink())?;
+    Ok(input)
 }
 
 /// The bare tokens of a [`Stream`]. Its errors give the offset and the cause, but not the stream's name.
@@ -212,10 +251,26 @@ impl fmt::Debug for Reader {
 /// It prints as a pattern of file names, such as `out/382_26423_shader_engine_*_1.att`, or as a container and a part of
 /// it. Names that users chose can hide several captures under one run; an engine that comes twice gives them away.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Run(pub(super) OsString);
+pub struct Run {
+    pub(super) label: OsString,
+    pub(super) container: Option<Arc<Path>>,
+}
+
+#[allow(dead_code)]
+impl Run {
+    /// The run that the file at `path` belongs to, if it holds a bare stream. Only its name is looked at.
+    pub(crate) fn of_file(path: &Path) -> Self {
+        FileName::parse(path).run
+    }
+
+    /// Whether its streams are files of their own, and not parts of a container.
+    pub(crate) fn is_of_files(&self) -> bool {
+        self.container.is_none()
+    }
+}
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.display().fmt(f)
+        self.label.display().fmt(f)
     }
 }

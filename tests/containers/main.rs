@@ -1,7 +1,12 @@
 //! Opening capture files: real ones, and ones packed by the independent writers in `pack`.
 
 mod bare;
+mod chips;
+mod code_object;
 mod elf;
+mod files;
+#[path = "../support/folder.rs"]
+mod folder;
 mod hostile;
 mod names;
 mod pack;
@@ -14,6 +19,7 @@ mod support;
 
 use std::io::{Cursor, Read};
 
+use folder::folder_of;
 use sqtt::container::{Opener, Stream, Streams};
 
 /// First words of streams, and of one from a generation that does not exist.

@@ -99,3 +99,23 @@ fn deep_templates_are_demangled_and_endless_ones_are_not() {
         assert!(name_of(&symbol) == symbol);
     }
 }
+
+#[test]
+fn shaders_are_told_apart_by_their_pipelines() {
+    let image = elf(&[("_amdgpu_vs_main", 0, 4), ("_amdgpu_ps_main", 0x100, 4)]);
+    let loads = [1, 2, 3, 4].map(|number| (number << 12, number));
+    let named = [(1, "blur"), (2, "twin"), (3, "twin"), (4, "")];
+    let file = Rgp::new().database(&vec![image; 4], true).loads(&loads).pipelines(&named).data(0, &stream(GFX12, 0));
+    let stream = open(&file.0).next().unwrap().unwrap();
+    assert_eq!(
+        [0x1000, 0x1100, 0x2000, 0x3000, 0x4000].map(|entry| name(&stream, entry, None)),
+        [
+            "blur [vs]",
+            "blur [ps]",
+            "twin 0x0000000000000002 [vs]",
+            "twin 0x0000000000000003 [vs]",
+            "pipeline 0x0000000000000004 [vs]"
+        ]
+    );
+    assert_eq!(&**stream.code().kernel(0x1000, None).unwrap().symbol(), "_amdgpu_vs_main");
+}

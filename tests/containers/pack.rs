@@ -1,5 +1,7 @@
 //! Writers for each format, from its public description.
 
+use std::io::Read;
+
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 pub use super::elf::{elf, longs, words};
@@ -54,6 +56,16 @@ impl Rgp {
         body.extend(loads.iter().flat_map(|&(base, hash)| longs(&[0, base, hash, hash, 0])));
         self.chunk(10, 0, &body)
     }
+
+    /// Each pipeline is a hash and a name.
+    pub fn pipelines(self, pipelines: &[(u64, &str)]) -> Self {
+        let mut body = words(&[self.0.len() as u32, 0, 88, pipelines.len() as u32]);
+        for &(hash, name) in pipelines {
+            body.extend(longs(&[!hash, hash, hash]));
+            body.extend(format!("{name:\0<64}").bytes());
+        }
+        self.chunk(11, 0, &body)
+    }
 }
 
 /// A chunk of an RDF file.
@@ -79,6 +91,12 @@ impl Chunk {
     pub fn compressed(self) -> Self {
         Self { data: zstd(&self.data), compression: 1, decompressed_len: self.data.len() as u64, ..self }
     }
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    packed
 }
 
 pub fn zstd(bytes: &[u8]) -> Vec<u8> {

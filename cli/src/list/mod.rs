@@ -1,11 +1,11 @@
 //! Runs a command over every stream, and prints what it finds in the order of the inputs.
 
 mod analyses;
-mod append;
+pub mod append;
 mod checked;
 mod fields;
 mod info;
-mod rows;
+pub mod rows;
 mod scan;
 mod tokens;
 

@@ -202,7 +202,7 @@ fn pad(text: &mut Vec<u8>, start: usize, column: &Column) {
     }
 }
 
-fn push_quoted(text: &mut Vec<u8>, format: Format, value: &str) {
+pub fn push_quoted(text: &mut Vec<u8>, format: Format, value: &str) {
     match format {
         Format::Table => text.extend_from_slice(printable(value).as_bytes()),
         Format::Csv if *TO_TERMINAL => push_csv(text, &printable(value)),

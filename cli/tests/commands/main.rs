@@ -3,6 +3,7 @@
 mod bad_input;
 mod conformance;
 mod cut;
+mod disasm;
 mod formats;
 mod kernel_names;
 mod outputs;

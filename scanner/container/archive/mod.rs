@@ -14,10 +14,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::format::Container;
 use super::stream::Data;
-use super::{Error, ErrorKind, Format, Opener, Run, Stream, Streams, head_of};
-use crate::bytes::Span;
-use crate::code::KernelNames;
+use super::{Error, ErrorKind, Opener, Run, Stream, Streams, head_of};
+use crate::bytes::{Span, UNPACKED_LIMIT, most_unpacked, u32_at, u64_at, until_zero};
+use crate::code::Code;
 use crate::token::{Arch, Header, HeaderError};
 use joined::Parts;
 
@@ -25,10 +26,6 @@ use joined::Parts;
 const MAX_STREAMS: usize = 1 << 20;
 /// The most errors in one file.
 const MAX_ERRORS: usize = 100;
-/// Through compression or shared data, a file's streams may add up to this many bytes,
-const FREE_BYTES: u64 = 1 << 30;
-/// plus this many times the file's size.
-const MAX_EXPANSION: u64 = 64;
 /// A compressed byte counts at least this many times, because it may stand for nothing and still take time.
 const COMPRESSED_WEIGHT: u64 = 16;
 /// A compressed stream up to this size is checked whole before it is given. Just its head costs nearly as much.
@@ -38,21 +35,32 @@ const CHECKED_WHOLE: u64 = 8 << 20;
 struct Fault {
     offset: Option<u64>,
     kind: ErrorKind,
+    /// Whether streams may have been lost to it, and not only names or a frequency.
+    loses_streams: bool,
+    engine: Option<u32>,
 }
 
 impl Fault {
+    fn new(offset: Option<u64>, kind: ErrorKind) -> Self {
+        Self { offset, kind, loses_streams: true, engine: None }
+    }
+
     fn damaged(offset: u64, how: impl Into<String>) -> Self {
-        Self { offset: Some(offset), kind: ErrorKind::Damaged(how.into()) }
+        Self::new(Some(offset), ErrorKind::Damaged(how.into()))
     }
 
     fn over_limit(offset: u64, limit: usize, what: &str) -> Self {
-        Self { offset: Some(offset), kind: ErrorKind::OverLimit(format!("over the limit of {limit} {what}")) }
+        Self::new(Some(offset), ErrorKind::OverLimit(format!("over the limit of {limit} {what}")))
+    }
+
+    fn sparing_streams(self) -> Self {
+        Self { loses_streams: false, ..self }
     }
 }
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self { offset: None, kind: error.into() }
+        Self::new(None, error.into())
     }
 }
 
@@ -73,7 +81,7 @@ struct About {
     run: Option<u64>,
     gpu: Gpu,
     realtime_hz: Option<u64>,
-    names: KernelNames,
+    code: Code,
     /// The bytes are the hardware's buffers alone, with no software header, and several may be joined.
     raw_buffers: bool,
 }
@@ -108,22 +116,36 @@ impl Gpu {
 
 type Entries = Box<dyn Iterator<Item = Result<Entry, Fault>> + Send>;
 
-pub(super) fn open(opener: Opener, path: &Path, format: Format, file: Span) -> Streams {
-    let entries = match format {
-        Format::Rgp => rgp::entries(&file),
-        Format::Rdf => rdf::entries(&file),
-        Format::Pickle => tinygrad::entries(&file),
+pub(super) fn open(opener: Opener, path: &Path, container: Container, file: Span) -> Streams {
+    let entries = match container {
+        Container::Rgp => rgp::entries(&file),
+        Container::Rdf => rdf::entries(&file),
+        Container::Pickle => tinygrad::entries(&file),
     };
     Streams(Box::new(Archive {
         opener,
         path: path.into(),
         entries: Some(entries.unwrap_or_else(|fault| Box::new(std::iter::once(Err(fault))))),
         parts: None,
-        bytes_left: FREE_BYTES.saturating_add(file.len().saturating_mul(MAX_EXPANSION)),
+        bytes_left: most_unpacked(file.len()),
         streams: 0,
         errors: 0,
         runs: HashMap::new(),
     }))
+}
+
+#[cfg(feature = "disasm")]
+type CodeObjects = Vec<Arc<crate::code::CodeObject>>;
+
+/// All that `file` holds, whether a stream ran them or not. Its damage is told by [`open`].
+#[cfg(feature = "disasm")]
+pub(super) fn code_objects(container: Container, file: &Span) -> CodeObjects {
+    let objects = match container {
+        Container::Rgp => rgp::code_objects(file),
+        Container::Rdf => rdf::code_objects(file),
+        Container::Pickle => tinygrad::code_objects(file),
+    };
+    objects.unwrap_or_default()
 }
 
 struct Archive {
@@ -144,31 +166,31 @@ impl Iterator for Archive {
     type Item = Result<Stream, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (fault, index) = match self.next_entry()? {
-            Ok(entry) => {
-                let index = self.streams;
-                self.streams += 1;
-                match self.stream(index, entry) {
-                    Ok(stream) => return Some(Ok(stream)),
-                    Err(fault) => (fault, Some(index)),
-                }
-            }
-            Err(fault) => (fault, None),
+        let entry = match self.next_entry()? {
+            Ok(entry) => entry,
+            Err(fault) => return Some(Err(self.error(fault))),
         };
-        self.errors += 1;
-        let mut error = Error::new(&self.path, fault.kind);
-        (error.index, error.offset) = (index, fault.offset);
-        Some(Err(error))
+        let index = self.streams;
+        self.streams += 1;
+        let run = self.run_of(&entry.about);
+        let engine = entry.about.engine;
+        let stream = self.stream(index, run.clone(), entry);
+        Some(stream.map_err(|fault| self.error(fault).of_stream(Some(index), run, engine)))
     }
 }
 
 impl Archive {
+    fn error(&mut self, fault: Fault) -> Error {
+        self.errors += 1;
+        let error = Error::new(&self.path, fault.kind).at(fault.offset);
+        if fault.loses_streams { error.of_every_run(fault.engine) } else { error }
+    }
+
     fn next_entry(&mut self) -> Option<Result<Entry, Fault>> {
         self.entries.as_ref()?;
         let Some(next) = self.next_part().or_else(|| self.next_listed()) else {
             self.entries = None;
-            return (self.streams + self.errors == 0)
-                .then_some(Err(Fault { offset: None, kind: ErrorKind::NoStreams }));
+            return (self.streams + self.errors == 0).then_some(Err(Fault::new(None, ErrorKind::NoStreams)));
         };
         let offset = next.as_ref().map_or_else(|fault| fault.offset.unwrap_or(0), |entry| entry.stored.start());
         let (limit, what) = match () {
@@ -195,10 +217,9 @@ impl Archive {
         let stored = entry.stored.len();
         let cost = entry.decompressed_len.map_or(stored, |len| len.max(stored.saturating_mul(COMPRESSED_WEIGHT)));
         self.bytes_left = self.bytes_left.checked_sub(cost).ok_or_else(|| {
-            let (len, free) = (entry.decompressed_len.unwrap_or(stored), FREE_BYTES >> 30);
-            let limit = format!("{free} GiB plus {MAX_EXPANSION} times the file's size");
-            let text = format!("a stream of {len} bytes takes the file's streams over the limit of {limit}");
-            Fault { offset: Some(entry.stored.start()), kind: ErrorKind::OverLimit(text) }
+            let len = entry.decompressed_len.unwrap_or(stored);
+            let text = format!("a stream of {len} bytes takes the file's streams over the limit of {UNPACKED_LIMIT}");
+            Fault::new(Some(entry.stored.start()), ErrorKind::OverLimit(text))
         })?;
         Ok(entry)
     }
@@ -217,9 +238,8 @@ impl Archive {
         self.next_part().unwrap_or(Ok(entry))
     }
 
-    fn stream(&mut self, index: usize, entry: Entry) -> Result<Stream, Fault> {
+    fn stream(&self, index: usize, run: Run, entry: Entry) -> Result<Stream, Fault> {
         let Entry { stored, decompressed_len, about } = entry;
-        let run = self.run_of(&about);
         let offset = Some(stored.start());
         let data = Data::of_chunk(stored, decompressed_len);
         let mut reader = data.reader(0)?;
@@ -227,9 +247,9 @@ impl Archive {
         if decompressed_len.is_some_and(|len| len <= CHECKED_WHOLE) {
             io::copy(&mut reader, &mut io::sink())?;
         }
-        let (arch, header) = self.identify(&head, &about).map_err(|kind| Fault { offset, kind })?;
-        let About { engine, realtime_hz, names, .. } = about;
-        Ok(Stream { path: self.path.clone(), index: Some(index), arch, header, engine, run, realtime_hz, names, data })
+        let (arch, header) = self.identify(&head, &about).map_err(|kind| Fault::new(offset, kind))?;
+        let stream = self.opener.stream(self.path.clone(), arch, header, run, about.code, data);
+        Ok(Stream { index: Some(index), engine: about.engine, realtime_hz: about.realtime_hz, ..stream })
     }
 
     fn run_of(&mut self, about: &About) -> Run {
@@ -240,7 +260,7 @@ impl Archive {
         let mut label = OsString::from(self.path.as_os_str());
         let device = if about.device.is_empty() { String::new() } else { format!(" on {}", about.device) };
         label.push(format!(", run {number}{device}"));
-        Run(label)
+        Run { label, container: Some(self.path.clone()) }
     }
 
     /// A stream's own header counts for more than what its container says.
@@ -268,18 +288,4 @@ fn has_header_token(arch: Arch, head: &[u8]) -> bool {
     let header = &arch.layout().header;
     let is_marked = |&word| header.signatures.contains(&header.signature.of(u64::from_le_bytes(word).into()));
     !header.software && head.first_chunk().is_some_and(is_marked)
-}
-
-/// The little-endian integer at `offset` in a record.
-fn u32_at(record: &[u8], offset: usize) -> u32 {
-    u32::from_le_bytes(std::array::from_fn(|index| record[offset + index]))
-}
-
-fn u64_at(record: &[u8], offset: usize) -> u64 {
-    u64::from_le_bytes(std::array::from_fn(|index| record[offset + index]))
-}
-
-/// A field of text that is padded with zeros.
-fn until_zero(field: &[u8]) -> &[u8] {
-    field.split(|&byte| byte == 0).next().unwrap_or(field)
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::io::{BufReader, Read};
 
-use super::loaded::{Hash, LOAD_RECORD, Loaded, Loads, MAX_RECORDS};
+use super::loaded::{Hash, LOAD_RECORD, Loaded, Loads, MAX_RECORDS, Pipelines, hash_at};
 use super::{About, Entries, Entry, Fault, Gpu, MAX_ERRORS, u32_at, u64_at, until_zero};
 use crate::bytes::Span;
-use crate::code::{CodeObject, Image};
+use crate::code::Image;
 use crate::container::stream::Data;
 
 const FILE_HEADER: usize = 32;
@@ -15,50 +15,82 @@ const INDEX_ENTRY: usize = 64;
 const MAX_CHUNKS: usize = 1 << 20;
 const STREAM_HEADER: usize = 40;
 const EMPTY_FRAME: u64 = 13;
-/// The versions of `AsicInfo` and `COLoadEvent` whose layout is known. Other versions are passed over.
+/// The versions of chunks whose layout is known. Other versions are passed over.
 const ASIC_INFO_VERSION: u32 = 3;
 const LOAD_EVENT_VERSION: u32 = 3;
-/// A file has one of each of those two per GPU. Further ones are passed over.
-const MAX_DEVICE_CHUNKS: usize = 64;
+const PIPELINE_NAMES_VERSION: u32 = 3;
+const PIPELINE_CODE_VERSION: u32 = 4;
+const PIPELINE_NAME_RECORD: usize = 96;
+const PIPELINE_CODE_RECORD: usize = 40;
+/// A file has one of each of those four per GPU. Further ones are passed over.
+const MAX_DEVICE_CHUNKS: usize = 128;
 /// Those chunks and the decompressed code objects may add up to this many bytes,
 const FREE_CODE_BYTES: u64 = 64 << 20;
 /// plus this many times the file's size. Further ones are passed over.
 const MAX_CODE_EXPANSION: u64 = 8;
 
 pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
-    if file.len() < FILE_HEADER as u64 {
-        return Err(Fault::damaged(file.len(), "the file ends in its header"));
-    }
-    let header: [u8; FILE_HEADER] = file.padded(0)?;
-    let (version, start, size) = (u32_at(&header, 8), u64_at(&header, 16), u64_at(&header, 24));
-    if version != VERSION {
-        return Err(Fault::damaged(8, format!("RDF version {version} is unknown; the known one is {VERSION}")));
-    }
-    let (index, entry_size) = (file.after(start), INDEX_ENTRY as u64);
-    let count = size.min(index.len()) / entry_size;
-    if count > MAX_CHUNKS as u64 {
-        return Err(Fault::over_limit(start, MAX_CHUNKS, "chunks"));
-    }
-    let listings = || {
-        let (mut reader, start) = (BufReader::new(index.reader()), index.start());
-        (0..count).map(move |number| Listing::read(&mut reader, start + number * entry_size))
-    };
-
+    let index = Index::find(file)?;
     // What describes the streams may be listed after them.
-    let mut context =
-        Context { code_bytes_left: FREE_CODE_BYTES + MAX_CODE_EXPANSION * file.len(), ..Context::default() };
-    let faults = listings().filter_map(|listing| listing.and_then(|listing| context.note(file, &listing)).err());
-    let mut faults: Vec<Fault> = faults.take(MAX_ERRORS).collect();
-    if count * entry_size != size {
-        let how = format!("the index of {size} bytes at byte {start} is cut off after {count} entries");
-        faults.push(Fault::damaged(index.start() + count * entry_size, how));
+    let (mut context, faults) = Context::read(file, &index);
+    let faults = faults.into_iter().chain(index.cut_off());
+    let frequencies = std::mem::take(&mut context.frequencies);
+    let about = About { code: context.into_loaded().into_code(), ..About::default() };
+    let file = file.clone();
+    let entry = move |listing: Result<Listing, Fault>| stream(&file, &listing?, &about, &frequencies);
+    Ok(Box::new(index.listings().map(entry).filter_map(Result::transpose).chain(faults.map(Err))))
+}
+
+#[cfg(feature = "disasm")]
+pub(super) fn code_objects(file: &Span) -> Result<super::CodeObjects, Fault> {
+    let (context, _faults) = Context::read(file, &Index::find(file)?);
+    Ok(context.into_loaded().objects)
+}
+
+/// The list of a file's chunks.
+struct Index {
+    /// As much of it as the file has.
+    bytes: Span,
+    stated_start: u64,
+    stated_len: u64,
+}
+
+impl Index {
+    fn find(file: &Span) -> Result<Self, Fault> {
+        if file.len() < FILE_HEADER as u64 {
+            return Err(Fault::damaged(file.len(), "the file ends in its header"));
+        }
+        let header: [u8; FILE_HEADER] = file.padded(0)?;
+        let version = u32_at(&header, 8);
+        if version != VERSION {
+            return Err(Fault::damaged(8, format!("RDF version {version} is unknown; the known one is {VERSION}")));
+        }
+        let stated_start = u64_at(&header, 16);
+        let stated_len = u64_at(&header, 24);
+        let index = Self { bytes: file.after(stated_start).first(stated_len), stated_start, stated_len };
+        if index.count() > MAX_CHUNKS as u64 {
+            return Err(Fault::over_limit(stated_start, MAX_CHUNKS, "chunks"));
+        }
+        Ok(index)
     }
 
-    let Context { frequencies, objects, by_hash, loads, .. } = context;
-    let loads = loads.found.iter().filter_map(|(base, hash)| Some((*base, *by_hash.get(hash)?))).collect();
-    let (file, about) = (file.clone(), About { names: Loaded::names(objects, loads), ..About::default() });
-    let entry = move |listing: Result<Listing, Fault>| stream(&file, &listing?, &about, &frequencies);
-    Ok(Box::new(listings().map(entry).filter_map(Result::transpose).chain(faults.into_iter().map(Err))))
+    fn count(&self) -> u64 {
+        self.bytes.len() / INDEX_ENTRY as u64
+    }
+
+    fn listings(&self) -> impl Iterator<Item = Result<Listing, Fault>> + use<> {
+        let mut reader = BufReader::new(self.bytes.reader());
+        let start = self.bytes.start();
+        (0..self.count()).map(move |number| Listing::read(&mut reader, start + number * INDEX_ENTRY as u64))
+    }
+
+    fn cut_off(&self) -> Option<Fault> {
+        let Self { stated_start, stated_len, .. } = *self;
+        let count = self.count();
+        let whole_len = count * INDEX_ENTRY as u64;
+        let how = format!("the index of {stated_len} bytes at byte {stated_start} is cut off after {count} entries");
+        (whole_len != stated_len).then(|| Fault::damaged(self.bytes.start() + whole_len, how))
+    }
 }
 
 /// An entry of the index.
@@ -69,9 +101,7 @@ struct Listing {
 
 impl Listing {
     fn read(index: &mut impl Read, offset: u64) -> Result<Self, Fault> {
-        let mut bytes = [0; INDEX_ENTRY];
-        index.read_exact(&mut bytes)?;
-        Ok(Self { bytes, offset })
+        Ok(Self { bytes: next_record(index)?, offset })
     }
 
     fn name(&self) -> &[u8] {
@@ -112,18 +142,31 @@ impl Listing {
 struct Context {
     /// Of the real-time counter, by PCI id.
     frequencies: HashMap<u32, u64>,
-    objects: Vec<CodeObject>,
-    by_hash: HashMap<Hash, usize>,
+    images: Vec<(Image, Hash)>,
+    pipelines: Pipelines,
+    /// By a code object's hash. Where it is missing, the two hashes are the same.
+    pipeline_of: HashMap<Hash, Hash>,
     loads: Loads,
     device_chunks: usize,
     code_bytes_left: u64,
 }
 
 impl Context {
+    fn read(file: &Span, index: &Index) -> (Self, Vec<Fault>) {
+        let mut context =
+            Self { code_bytes_left: FREE_CODE_BYTES + MAX_CODE_EXPANSION * file.len(), ..Self::default() };
+        let note = |listing: Result<Listing, Fault>| listing.and_then(|listing| context.note(file, &listing)).err();
+        let faults = index.listings().filter_map(note).take(MAX_ERRORS).map(Fault::sparing_streams).collect();
+        (context, faults)
+    }
+
     fn note(&mut self, file: &Span, listing: &Listing) -> Result<(), Fault> {
         match (listing.name(), listing.version()) {
             (b"CodeObject", _) => self.note_code_object(file, listing),
-            (b"AsicInfo", ASIC_INFO_VERSION) | (b"COLoadEvent", LOAD_EVENT_VERSION) => self.note_device(file, listing),
+            (b"AsicInfo", ASIC_INFO_VERSION)
+            | (b"COLoadEvent", LOAD_EVENT_VERSION)
+            | (b"PsoCorrelation", PIPELINE_NAMES_VERSION)
+            | (b"COCorrelation", PIPELINE_CODE_VERSION) => self.note_device(file, listing),
             _ => Ok(()),
         }
     }
@@ -133,13 +176,12 @@ impl Context {
     }
 
     fn note_code_object(&mut self, file: &Span, listing: &Listing) -> Result<(), Fault> {
-        if self.objects.len() == MAX_RECORDS {
+        if self.images.len() == MAX_RECORDS {
             return Err(Fault::over_limit(listing.offset, MAX_RECORDS, "code objects"));
         }
         let (header, (stored, len)) = (listing.header(file)?.padded::<24>(0)?, listing.data(file)?);
         if self.affords(len.unwrap_or(0).max(stored.len())) {
-            self.by_hash.insert([u64_at(&header, 8), u64_at(&header, 16)], self.objects.len());
-            self.objects.push(CodeObject::new(Image::Embedded(stored, len)));
+            self.images.push((Image::Embedded(stored, len), hash_at(&header, 8)));
         }
         Ok(())
     }
@@ -152,16 +194,44 @@ impl Context {
         }
         let (offset, len) = (stored.start(), decompressed_len.unwrap_or(stored.len()));
         let mut data = BufReader::new(Data::of_chunk(stored, decompressed_len).reader(0)?);
-        if listing.name() == b"COLoadEvent" {
-            return (0..len / LOAD_RECORD as u64).try_for_each(|_| self.loads.read(&mut data, 4, offset));
-        }
-        let mut info = [0; 32];
-        if len >= info.len() as u64 {
-            data.read_exact(&mut info)?;
-            self.frequencies.insert(u32_at(&info, 0), u64_at(&info, 24));
+        let count = |size: usize| (len / size as u64).min(MAX_RECORDS as u64);
+        match listing.name() {
+            b"COLoadEvent" => {
+                (0..len / LOAD_RECORD as u64).try_for_each(|_| self.loads.read(&mut data, 4, offset))?;
+            }
+            b"PsoCorrelation" => {
+                for _ in 0..count(PIPELINE_NAME_RECORD) {
+                    let record: [u8; PIPELINE_NAME_RECORD] = next_record(&mut data)?;
+                    self.pipelines.note(hash_at(&record, 16), &record[32..]);
+                }
+            }
+            b"COCorrelation" => {
+                for _ in 0..count(PIPELINE_CODE_RECORD).min((MAX_RECORDS - self.pipeline_of.len()) as u64) {
+                    let record: [u8; PIPELINE_CODE_RECORD] = next_record(&mut data)?;
+                    self.pipeline_of.entry(hash_at(&record, 16)).or_insert(hash_at(&record, 0));
+                }
+            }
+            _ if len >= 32 => {
+                let info: [u8; 32] = next_record(&mut data)?;
+                self.frequencies.insert(u32_at(&info, 0), u64_at(&info, 24));
+            }
+            _ => {}
         }
         Ok(())
     }
+
+    fn into_loaded(self) -> Loaded {
+        let by_hash: HashMap<Hash, usize> = self.images.iter().zip(0..).map(|((_, hash), at)| (*hash, at)).collect();
+        let loads = self.loads.found.iter().filter_map(|(base, hash)| Some((*base, *by_hash.get(hash)?))).collect();
+        let object = |(image, hash)| self.pipelines.object(image, *self.pipeline_of.get(&hash).unwrap_or(&hash));
+        Loaded::new(self.images.into_iter().map(object).collect(), loads)
+    }
+}
+
+fn next_record<const SIZE: usize>(data: &mut impl Read) -> std::io::Result<[u8; SIZE]> {
+    let mut record = [0; SIZE];
+    data.read_exact(&mut record)?;
+    Ok(record)
 }
 
 /// The stream that `listing` describes, if it is one and is not empty.

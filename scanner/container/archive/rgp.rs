@@ -1,6 +1,6 @@
 //! The legacy `.rgp` format, as Mesa and tinygrad write it: a header, then chunks back to back.
 
-use super::rgp_code::Code;
+use super::rgp_code::CodeChunks;
 use super::{About, Entries, Entry, Fault, Gpu, u32_at, u64_at, until_zero};
 use crate::bytes::Span;
 
@@ -13,19 +13,11 @@ const SQTT_DESC: u8 = 1;
 const SQTT_DATA: u8 = 2;
 const CODE_OBJECT_DATABASE: u8 = 9;
 const CODE_OBJECT_LOADER_EVENTS: u8 = 10;
+const PSO_CORRELATION: u8 = 11;
 
 pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
-    let header = file.part(0, FILE_HEADER).ok_or_else(|| Fault::damaged(file.len(), "the file ends in its header"))?;
-    let first_chunk = u32::from_le_bytes(header.padded(16)?).into();
-    if !(FILE_HEADER..=file.len()).contains(&first_chunk) {
-        return Err(Fault::damaged(16, format!("the first chunk cannot start at byte {first_chunk}")));
-    }
-    let mut contents = Contents::new(file);
-    if let Err(fault) = contents.walk(first_chunk) {
-        contents.found.push(Err(fault));
-    }
-    let Contents { found, first_descriptors, gpu, realtime_hz, code, .. } = contents;
-    let about = About { gpu, realtime_hz, names: code.into_names(), raw_buffers: true, ..About::default() };
+    let Contents { found, first_descriptors, gpu, realtime_hz, code, .. } = read(file)?;
+    let about = About { gpu, realtime_hz, code: code.into_loaded().into_code(), raw_buffers: true, ..About::default() };
     let entry = move |found: Found| {
         let descriptor = found.descriptor.or(first_descriptors[usize::from(found.index)]);
         let mut about = About { engine: descriptor.and_then(|descriptor| descriptor.engine), ..about.clone() };
@@ -35,10 +27,30 @@ pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
     Ok(Box::new(found.into_iter().map(move |found| found.map(&entry))))
 }
 
+#[cfg(feature = "disasm")]
+pub(super) fn code_objects(file: &Span) -> Result<super::CodeObjects, Fault> {
+    Ok(read(file)?.code.into_loaded().objects)
+}
+
+fn read(file: &Span) -> Result<Contents, Fault> {
+    let header = file.part(0, FILE_HEADER).ok_or_else(|| Fault::damaged(file.len(), "the file ends in its header"))?;
+    let first_chunk = u32::from_le_bytes(header.padded(16)?).into();
+    if !(FILE_HEADER..=file.len()).contains(&first_chunk) {
+        return Err(Fault::damaged(16, format!("the first chunk cannot start at byte {first_chunk}")));
+    }
+    let mut contents = Contents::new(file);
+    match contents.walk(first_chunk) {
+        Ok(()) => contents.note_missing_data(),
+        Err(fault) => contents.found.push(Err(fault)),
+    }
+    Ok(contents)
+}
+
 #[derive(Clone, Copy)]
 struct Descriptor {
     engine: Option<u32>,
     sqtt_version: u32,
+    offset: u64,
 }
 
 struct Found {
@@ -54,9 +66,11 @@ struct Contents {
     found: Vec<Result<Found, Fault>>,
     first_descriptors: [Option<Descriptor>; 256],
     latest_descriptors: [Option<Descriptor>; 256],
+    /// For each index, how many more descriptors than data chunks there have been.
+    awaited: [i32; 256],
     gpu: Gpu,
     realtime_hz: Option<u64>,
-    code: Code,
+    code: CodeChunks,
 }
 
 impl Contents {
@@ -66,9 +80,10 @@ impl Contents {
             found: Vec::new(),
             first_descriptors: [None; 256],
             latest_descriptors: [None; 256],
+            awaited: [0; 256],
             gpu: Gpu::default(),
             realtime_hz: None,
-            code: Code::default(),
+            code: CodeChunks::default(),
         }
     }
 
@@ -97,12 +112,24 @@ impl Contents {
                     format!("a chunk of type {kind} needs {size} bytes, but the file ends after {left}"),
                 )
             })?;
-            if let Err(fault) = database.and_then(|()| self.read_chunk(kind, index, &chunk)) {
+            if let Err(fault) =
+                database.map_err(Fault::sparing_streams).and_then(|()| self.read_chunk(kind, index, &chunk))
+            {
                 self.found.push(Err(fault));
             }
             offset += size;
         }
         if offset == self.file.len() { Ok(()) } else { Err(Fault::over_limit(offset, MAX_CHUNKS, "chunks")) }
+    }
+
+    /// A file that was cut between two chunks looks whole, but for a descriptor that it leaves without its data.
+    fn note_missing_data(&mut self) {
+        let lacking = self.latest_descriptors.iter().zip(self.awaited).filter(|&(_, awaited)| awaited > 0);
+        for &Descriptor { engine, offset, .. } in lacking.flat_map(|(descriptor, _)| descriptor) {
+            let whose = engine.map_or(String::new(), |engine| format!(" of shader engine {engine}"));
+            let how = format!("the descriptor{whose} has no data: the file ends too early");
+            self.found.push(Err(Fault { engine, ..Fault::damaged(offset, how) }));
+        }
     }
 
     fn read_chunk(&mut self, kind: u8, index: u8, chunk: &Span) -> Result<(), Fault> {
@@ -116,11 +143,14 @@ impl Contents {
             }
             SQTT_DESC => {
                 let (engine, sqtt_version) = first_words(chunk, "SQTT_DESC")?;
-                let descriptor = Descriptor { engine: Some(engine).filter(|&engine| engine as i32 >= 0), sqtt_version };
+                let engine = Some(engine).filter(|&engine| engine as i32 >= 0);
+                let descriptor = Descriptor { engine, sqtt_version, offset: chunk.start() };
+                self.awaited[usize::from(index)] += 1;
                 self.first_descriptors[usize::from(index)].get_or_insert(descriptor);
                 self.latest_descriptors[usize::from(index)] = Some(descriptor);
             }
             SQTT_DATA => {
+                self.awaited[usize::from(index)] -= 1;
                 let (start, len) = first_words(chunk, "SQTT_DATA")?;
                 if len == 0 {
                     return Ok(());
@@ -131,7 +161,8 @@ impl Contents {
                 })?;
                 self.found.push(Ok(Found { stream, index, descriptor: self.latest_descriptors[usize::from(index)] }));
             }
-            CODE_OBJECT_LOADER_EVENTS => self.code.read_loads(chunk)?,
+            CODE_OBJECT_LOADER_EVENTS => self.code.read_loads(chunk).map_err(Fault::sparing_streams)?,
+            PSO_CORRELATION => self.code.read_pipelines(chunk).map_err(Fault::sparing_streams)?,
             _ => {}
         }
         Ok(())

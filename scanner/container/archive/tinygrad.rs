@@ -7,26 +7,45 @@ use std::sync::{Arc, OnceLock};
 use super::pickle::{Attribute, Dict, Object, Pickle};
 use super::{About, Entries, Entry, Fault, Gpu};
 use crate::bytes::Span;
-use crate::code::KernelNames;
-use crate::code::Lookup;
-use crate::code::{MAX_NAME, demangle};
+use crate::code::{Code, CodeAddress, CodeObject, Finder, Image, KernelName, MAX_NAME, Provenance};
+use crate::token::{Arch, Chip};
 
 const STREAM: &str = "ProfileSQTTEvent";
 const PROGRAM: &str = "ProfileProgramEvent";
 const DEVICE: &str = "ProfileDeviceEvent";
 const TARGET: &str = "gfx_target_version";
-const NAMES: &[&str] =
-    &[STREAM, PROGRAM, DEVICE, TARGET, "props", "device", "blob", "se", "kern", "exec_tag", "tag", "name", "base"];
+const NAMES: &[&str] = &[
+    STREAM, PROGRAM, DEVICE, TARGET, "props", "device", "blob", "se", "kern", "exec_tag", "tag", "name", "base", "lib",
+];
 /// A device's name, such as `AMD:1`, is cut to this many bytes.
 const DEVICE_NAME: usize = 32;
 
 pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
     let (mut pickle, fault) = Pickle::load(file, NAMES);
     let events = std::mem::take(&mut pickle.objects);
-    let mut profile = Profile { pickle, programs: HashMap::new(), targets: HashMap::new() };
-    events.iter().try_for_each(|event| profile.note(event))?;
+    let mut profile = Profile::new(pickle, &events)?;
     let streams = events.into_iter().filter(|event| event.class == STREAM);
     Ok(Box::new(streams.filter_map(move |event| profile.stream(&event).transpose()).chain(fault.map(Err))))
+}
+
+/// The programs of AMD's GPUs. A profile has those of the CPU too.
+#[cfg(feature = "disasm")]
+pub(super) fn code_objects(file: &Span) -> Result<super::CodeObjects, Fault> {
+    let (mut pickle, _fault) = Pickle::load(file, NAMES);
+    let events = std::mem::take(&mut pickle.objects);
+    let profile = Profile::new(pickle, &events)?;
+    let mut objects = Vec::new();
+    let mut seen = std::collections::HashSet::new();
+    for event in events.iter().filter(|event| event.class == PROGRAM).take(super::loaded::MAX_RECORDS) {
+        let device = profile.device(event.attributes)?;
+        let is_amd = profile.targets.contains_key(&device) || device.starts_with("AMD");
+        // A program that was loaded again refers to the same bytes.
+        let Attribute::Bytes(image) = profile.pickle.get(event.attributes, "lib")? else { continue };
+        if is_amd && seen.insert(image.start()) {
+            objects.extend(profile.object(event.attributes, &device)?);
+        }
+    }
+    Ok(objects)
 }
 
 struct Profile {
@@ -35,9 +54,17 @@ struct Profile {
     programs: HashMap<(String, u64), Dict>,
     /// Each device's `gfx_target_version`.
     targets: HashMap<String, u64>,
+    /// The programs that streams have run, by device and tag, so that each is read once.
+    opened: HashMap<(String, u64), Code>,
 }
 
 impl Profile {
+    fn new(pickle: Pickle, events: &[Object]) -> Result<Self, Fault> {
+        let mut profile = Self { pickle, programs: HashMap::new(), targets: HashMap::new(), opened: HashMap::new() };
+        events.iter().try_for_each(|event| profile.note(event))?;
+        Ok(profile)
+    }
+
     fn note(&mut self, event: &Object) -> Result<(), Fault> {
         let attributes = event.attributes;
         if event.class == PROGRAM
@@ -53,7 +80,7 @@ impl Profile {
         Ok(())
     }
 
-    fn stream(&self, event: &Object) -> Result<Option<Entry>, Fault> {
+    fn stream(&mut self, event: &Object) -> Result<Option<Entry>, Fault> {
         let attributes = event.attributes;
         let Attribute::Bytes(stored) = self.pickle.get(attributes, "blob")? else {
             return Err(Fault::damaged(event.offset, format!("a {STREAM} has no bytes as its blob")));
@@ -62,11 +89,12 @@ impl Profile {
             return Ok(None);
         }
         let device = self.device(attributes)?;
+        let target = self.targets.get(&device).map(target_name).unwrap_or_default();
         let about = About {
             engine: self.number(attributes, "se")?.and_then(|engine| engine.try_into().ok()),
             run: self.number(attributes, "exec_tag")?,
-            gpu: Gpu { name: self.targets.get(&device).map(target_name).unwrap_or_default(), ..Gpu::default() },
-            names: self.kernel(attributes, &device)?.map(KernelNames::new).unwrap_or_default(),
+            code: self.code(attributes, &device, &target)?,
+            gpu: Gpu { name: target, ..Gpu::default() },
             device,
             ..About::default()
         };
@@ -74,15 +102,29 @@ impl Profile {
     }
 
     /// `kern` is a program's tag or, in older profiles, the name itself.
-    fn kernel(&self, stream: Dict, device: &str) -> Result<Option<Kernel>, Fault> {
-        let (symbol, base) = match self.pickle.get(stream, "kern")? {
-            Attribute::Integer(tag) => {
-                let Some(&program) = self.programs.get(&(device.to_owned(), tag as u64)) else { return Ok(None) };
-                (self.pickle.get(program, "name")?, self.number(program, "base")?)
-            }
-            name => (name, None),
+    fn code(&mut self, stream: Dict, device: &str, target: &str) -> Result<Code, Fault> {
+        let kern = self.pickle.get(stream, "kern")?;
+        let Attribute::Integer(tag) = kern else { return Ok(Program::code(kern, 0, None, target)) };
+        let key = (device.to_owned(), tag as u64);
+        if let Some(code) = self.opened.get(&key) {
+            return Ok(code.clone());
+        }
+        let Some(&program) = self.programs.get(&key) else { return Ok(Program::code(kern, 0, None, target)) };
+        let base = self.number(program, "base")?.unwrap_or(0);
+        let code = Program::code(self.pickle.get(program, "name")?, base, self.object(program, device)?, target);
+        self.opened.insert(key, code.clone());
+        Ok(code)
+    }
+
+    fn object(&self, program: Dict, device: &str) -> Result<Option<Arc<CodeObject>>, Fault> {
+        let Attribute::Bytes(image) = self.pickle.get(program, "lib")? else { return Ok(None) };
+        let symbol = match self.pickle.get(program, "name")? {
+            Attribute::Text(text) => Some(text),
+            Attribute::Name(name) => Some(Span::copy_of(name.as_bytes())?),
+            _ => None,
         };
-        Ok(Some(Kernel { symbol, base: base.unwrap_or(0), name: OnceLock::new() }))
+        let target = self.targets.get(device).map(target_name);
+        Ok(Some(CodeObject::of(Image::Embedded(image, None), Provenance { symbol, target, ..Provenance::default() })))
     }
 
     fn number(&self, dict: Dict, key: &str) -> Result<Option<u64>, Fault> {
@@ -111,15 +153,34 @@ fn target_name(version: &u64) -> String {
 }
 
 /// The one kernel that a stream traces. The event's name is used, as kernels that tinygrad assembles have no symbols.
-struct Kernel {
+struct Program {
     symbol: Attribute,
     base: u64,
-    name: OnceLock<Option<Arc<str>>>,
+    object: Option<Arc<CodeObject>>,
+    /// The device's chip.
+    target: String,
+    name: OnceLock<Option<KernelName>>,
 }
 
-impl Lookup for Kernel {
-    fn name(&self, entry: u64, _: Option<(u64, u64)>) -> Option<Arc<str>> {
-        let read = || Some(demangle(&text(&self.symbol, MAX_NAME).ok().filter(|symbol| !symbol.is_empty())?));
-        self.name.get_or_init(read).clone().filter(|_| entry >= self.base)
+impl Program {
+    fn code(symbol: Attribute, base: u64, object: Option<Arc<CodeObject>>, target: &str) -> Code {
+        Code::new(Arc::new(Self { symbol, base, object, target: target.into(), name: OnceLock::new() }))
+    }
+}
+
+impl Finder for Program {
+    fn resolve(&self, address: u64, _: Option<(u64, u64)>) -> Option<CodeAddress> {
+        let object = self.object.as_ref()?;
+        let address = address.checked_sub(self.base)?;
+        object.code_around(address).map(|_| CodeAddress::new(object, address, None))
+    }
+
+    fn kernel(&self, address: u64, _: Option<(u64, u64)>) -> Option<KernelName> {
+        let read = || KernelName::of_symbol(&text(&self.symbol, MAX_NAME).ok()?);
+        self.name.get_or_init(read).clone().filter(|_| address >= self.base)
+    }
+
+    fn chip(&self, arch: Arch) -> Option<Chip> {
+        arch.chip(&self.target).or_else(|| arch.chip(self.object.as_ref()?.chip()?.name()))
     }
 }
