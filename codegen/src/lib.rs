@@ -11,21 +11,20 @@
 //! It then writes `mod generations { sqtt::include_generations!(); }`, and `generations::NAME::ARCH` works with
 //! everything in `sqtt`. [`Specs`] runs the same compiler for tools that check, show or compare specs.
 //!
-//! The passes are one module each: `parse`, `resolve`, `check`, `tables` and `emit`.
+//! The passes are a folder each: `front` parses, and `resolve`, `check`, `tables` and `emit` follow. They hand on a
+//! `model`, which `render` also describes in words.
 
 #![allow(clippy::needless_doctest_main)]
 
 mod check;
-mod diagnostic;
 mod emit;
+mod front;
 #[cfg(feature = "isa")]
 pub mod isa;
 mod model;
 mod names;
-mod parse;
 mod render;
 mod resolve;
-mod source;
 mod specs;
 mod tables;
 
@@ -33,7 +32,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs, io, panic, thread};
 
-pub use diagnostic::Report;
+pub use front::diagnostic::Report;
 pub use model::Generation;
 pub use render::Format;
 pub use specs::{Compiled, Specs};

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::check::{check, check_rivals};
-use crate::diagnostic::{Diagnostic, Report, Sink};
+use crate::front::diagnostic::{Diagnostic, Report, Sink};
+use crate::front::entry::Entry;
+use crate::front::parse::{Node, parse};
+use crate::front::source::{self, Source, Spanned};
 use crate::model::Generation;
 use crate::names;
-use crate::parse::{Node, parse};
-use crate::resolve::{Entry, Parsed, resolve, self_contained};
-use crate::source::{self, Source, Spanned};
+use crate::resolve::{Parsed, resolve, self_contained};
 
 /// The most steps of `extends` from a spec to its furthest ancestor.
 const MAX_ANCESTORS: usize = 32;

@@ -5,9 +5,9 @@ mod rivals;
 
 pub(crate) use rivals::check_rivals;
 
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::source::{Span, Spanned};
 use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS};
-use crate::source::{Span, Spanned};
 
 pub(crate) fn check(generation: &Generation, sink: &Sink) {
     for row in generation.rows.iter().take_while(|_| !sink.is_full()) {

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::source::Spanned;
 use crate::model::{Generation, UNKNOWN};
 use crate::names;
-use crate::source::Spanned;
 
 pub(super) fn check_names(generation: &Generation, sink: &Sink) {
     let rows = &generation.rows;

@@ -1,9 +1,9 @@
 //! No two generations may answer to one name or header, and none should share a container's number.
 
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::source::Spanned;
 use crate::model::{Generation, Header};
 use crate::names;
-use crate::source::Spanned;
 
 /// Checks `generation` against one that came before it.
 pub(crate) fn check_rivals(generation: &Generation, earlier: &Generation, sink: &Sink) {

@@ -6,9 +6,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::{Code, doc, number, option};
+use crate::front::source::Spanned;
 use crate::model::{Bits, Enum, Field, Generation, Row, Test};
 use crate::names;
-use crate::source::Spanned;
 use crate::tables::Tables;
 
 pub(super) fn emit(generation: &Generation, tables: &Tables<'_>, code: &mut Code) {

@@ -6,8 +6,8 @@ use super::families::Form;
 use super::generation::Generation;
 use super::meaning::{Meanings, Queue};
 use super::rows::{Pool, Sets};
-use crate::diagnostic::printable;
 use crate::emit::code::Code;
+use crate::front::diagnostic::printable;
 use crate::names;
 
 const LINE_WIDTH: usize = 120;

@@ -3,10 +3,10 @@
 use super::field::{Field, MAX_BYTES, Words};
 use super::load::merge;
 use super::operand::{Operand, added_bytes, length};
-use crate::diagnostic::{Diagnostic, Sink};
-use crate::parse::Node;
-use crate::resolve::Entry;
-use crate::source::Span;
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::Entry;
+use crate::front::parse::Node;
+use crate::front::source::Span;
 
 /// What a row calls the form that a family has when no other applies.
 pub(super) const PLAIN: &str = "text";

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::diagnostic::{Diagnostic, Sink};
-use crate::parse::Value;
-use crate::resolve::{Entry, number};
-use crate::source::Span;
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::{Entry, number};
+use crate::front::parse::Value;
+use crate::front::source::Span;
 
 /// The longest instruction.
 pub(super) const MAX_BYTES: u64 = 24;

@@ -4,10 +4,10 @@ use super::families::{self, Form};
 use super::load::Files;
 use super::meaning::Meanings;
 use super::operand::text;
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::{Entry, number};
+use crate::front::source::Spanned;
 use crate::names;
-use crate::resolve::{Entry, number};
-use crate::source::Spanned;
 
 const KEYS: &[&str] = &[
     "description",
@@ -112,7 +112,7 @@ fn run_of_sources(entry: Entry<'_>) -> Option<Vec<String>> {
 
 fn small_integer(entry: Entry<'_>) -> Option<i128> {
     match entry.node.value {
-        crate::parse::Value::Integer(value @ -128..0) => Some(value),
+        crate::front::parse::Value::Integer(value @ -128..0) => Some(value),
         _ => entry.integer(0..=127).map(|value| value.value.into()),
     }
 }

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Sink};
-use crate::parse::{Node, Value, parse};
-use crate::resolve::Entry;
-use crate::source::{self, Source};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::Entry;
+use crate::front::parse::{Node, Value, parse};
+use crate::front::source::{self, Source};
 
 /// An operand is replaced whole, so tables are merged down to `families.NAME.operands`.
 const MERGE_DEPTH: usize = 4;

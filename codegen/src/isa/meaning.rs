@@ -6,10 +6,10 @@ use heck::ToUpperCamelCase;
 
 use super::field::Field;
 use super::operand::text;
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::Entry;
+use crate::front::source::Spanned;
 use crate::names;
-use crate::resolve::Entry;
-use crate::source::Spanned;
 
 const CLASSES: &[&str] =
     &["smem", "salu", "vmem", "flat", "lds", "valu", "branch", "immediate", "message", "bvh", "silent"];

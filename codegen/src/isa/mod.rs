@@ -17,7 +17,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use crate::diagnostic::{Report, Sink};
+use crate::front::diagnostic::{Report, Sink};
 
 /// The whole of `sqtt-isa`'s build script: compiles the specs in `folder` into `OUT_DIR`, or prints the errors.
 #[must_use = "return this from `main`, so that a faulty spec stops the build"]

@@ -3,8 +3,8 @@
 use heck::ToUpperCamelCase;
 
 use super::field::{Field, MAX_BYTES};
-use crate::diagnostic::Diagnostic;
-use crate::resolve::Entry;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
 
 const REGISTERS: [&str; 3] = ["vector", "scalar", "source"];
 const NUMBERS: [&str; 6] = ["decimal", "signed", "hex", "signed_hex", "constant", "double"];

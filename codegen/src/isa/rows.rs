@@ -8,11 +8,11 @@ use super::generation::{Generation, Target};
 use super::load::Files;
 use super::operand::{text, word};
 use super::shape;
-use crate::diagnostic::{Diagnostic, Sink};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::{Entry, number};
+use crate::front::parse::Node;
+use crate::front::source::{Span, Spanned};
 use crate::names;
-use crate::parse::Node;
-use crate::resolve::{Entry, number};
-use crate::source::{Span, Spanned};
 
 pub(super) const RELEARN: &str = "learn the rows again, with `python3 isa/learn`";
 

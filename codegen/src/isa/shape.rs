@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::families::Form;
 use super::field::Field;
 use super::operand::{Kind, Operand, Register, SWITCHES, word};
-use crate::diagnostic::Diagnostic;
-use crate::resolve::Entry;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
 
 /// Each type's name in a row, and in the crate.
 const TYPES: [(&str, &str); 8] = [

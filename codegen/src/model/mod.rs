@@ -5,7 +5,7 @@ pub(crate) mod meaning;
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use crate::source::{Span, Spanned};
+use crate::front::source::{Span, Spanned};
 
 /// The kind that an unclaimed key gives.
 pub(crate) const UNKNOWN: &str = "UNKNOWN";

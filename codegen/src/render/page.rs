@@ -1,6 +1,6 @@
 //! A page of headings, prose, tables and drawings, written as plain text or as Markdown.
 
-use crate::diagnostic::printable;
+use crate::front::diagnostic::printable;
 
 /// How a description of a generation is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

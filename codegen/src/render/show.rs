@@ -2,8 +2,8 @@
 
 use super::page::{Format, Page};
 use super::{diagram, meaning, words};
-use crate::Compiled;
 use crate::model::{Field, Generation, Row, UNKNOWN, WORD_BITS};
+use crate::specs::Compiled;
 use crate::tables::Tables;
 
 impl Generation {

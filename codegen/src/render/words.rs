@@ -1,7 +1,7 @@
 //! The parts of a generation in words. A diff compares these, so it reports just what `show` would show.
 
+use crate::front::source::Spanned;
 use crate::model::{Field, Generation, Row, in_words};
-use crate::source::Spanned;
 
 /// Stands in a table for something absent.
 pub(super) const NONE: &str = "none";

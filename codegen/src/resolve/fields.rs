@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Entry;
+use crate::front::entry::Entry;
+use crate::front::parse::Value;
 use crate::model::{Enum, Field, Variant};
-use crate::parse::Value;
 
 /// `fields`, changed by the entries of `table`.
 pub(super) fn read(table: Option<Entry<'_>>, mut fields: Vec<Field>) -> Vec<Field> {

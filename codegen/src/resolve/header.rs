@@ -1,7 +1,8 @@
 //! `[header]` and `[containers]`: how a stream is recognised.
 
+use super::Scope;
 use super::fields::{self, Glossary};
-use super::{Entry, Scope};
+use crate::front::entry::Entry;
 use crate::model::{Bits, Containers, Header, Row, WORD_BITS};
 
 const KEYS: &[&str] = &["version", "version_bits", "signature", "signature_bits", "software", "fields"];

@@ -3,21 +3,20 @@
 //! Rows are laid over each other file by file. Everything else is merged key by key before it is read, so a new
 //! top-level section needs only a name in [`KEYS`] and a function that reads it from a [`Scope`].
 
-pub(crate) mod entry;
-mod fields;
+pub(crate) mod fields;
 mod header;
 mod meaning;
 mod rows;
 mod rules;
 mod scope;
+mod values;
 
-pub(crate) use entry::{Entry, number};
-pub(crate) use scope::Scope;
-
-use crate::diagnostic::{Diagnostic, Sink};
+use self::scope::Scope;
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::Entry;
+use crate::front::parse::{Node, Value};
+use crate::front::source::Source;
 use crate::model::{Generation, nowhere};
-use crate::parse::{Node, Value};
-use crate::source::Source;
 
 /// The top-level keys of a spec.
 const KEYS: &[&str] = &[

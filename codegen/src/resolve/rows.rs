@@ -1,9 +1,10 @@
 //! `[tokens.*]` and `remove`: each file's rows take their keys from those before.
 
-use super::{Entry, Parsed, fields};
-use crate::diagnostic::{Diagnostic, Sink};
+use super::{Parsed, fields};
+use crate::front::diagnostic::{Diagnostic, Sink};
+use crate::front::entry::Entry;
+use crate::front::source::Spanned;
 use crate::model::{KEY_BITS, MAX_BITS, MAX_ROWS, Pattern, Row, TimeRule};
-use crate::source::Spanned;
 
 const KEYS: &[&str] = &["description", "kind", "like", "pattern", "prefix", "bits", "time", "capture", "fields"];
 

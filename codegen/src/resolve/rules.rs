@@ -1,8 +1,9 @@
 //! The closed set of irregular rules that a spec selects from.
 
-use super::{Entry, Scope};
+use super::Scope;
+use crate::front::entry::Entry;
+use crate::front::source::Spanned;
 use crate::model::{Anchoring, Bits, RecentWaves, Row, Test};
-use crate::source::Spanned;
 
 /// The kind that is padding in a spec that names none.
 const DEFAULT_PADDING: &str = "NOP";

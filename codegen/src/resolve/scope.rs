@@ -1,9 +1,9 @@
 //! What a rule can refer to, and what becomes of a rule that no longer fits.
 
-use super::Entry;
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
+use crate::front::source::{Span, Spanned};
 use crate::model::{Bits, Row, Test};
-use crate::source::{Span, Spanned};
 
 /// A generation whose rows are settled, for the sections that name them.
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
 //! `[events]`: the pipeline events that are reported.
 
 use super::{section, variant};
+use crate::front::entry::Entry;
 use crate::model::Enum;
-use crate::resolve::{Entry, Scope};
+use crate::resolve::Scope;
 
 /// Each reported id with its name, in the order of the ids.
 pub(super) fn read(scope: Scope<'_>, enums: &[Enum]) -> Vec<(u64, String)> {

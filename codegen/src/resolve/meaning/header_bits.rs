@@ -1,10 +1,11 @@
 //! `[traced_unit]` and `[records]`: the sections that read the header.
 
 use super::section;
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
 use crate::model::meaning::{Records, Settings};
 use crate::model::{Bits, Header, WORD_BITS};
-use crate::resolve::{Entry, Scope};
+use crate::resolve::Scope;
 
 const PARTS: &[&str] = &["array", "unit", "simd"];
 const PART_BITS: u32 = 32;

@@ -11,11 +11,12 @@ mod roles;
 mod selector;
 mod waves;
 
-use super::{Entry, Scope};
-use crate::diagnostic::Diagnostic;
+use super::Scope;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
+use crate::front::source::Spanned;
 use crate::model::meaning::Meaning;
 use crate::model::{Enum, Header, RecentWaves, Variant};
-use crate::source::Spanned;
 
 /// The top-level keys that this module reads.
 pub(super) const KEYS: &[&str] = &[

@@ -7,11 +7,12 @@ use std::ops::RangeInclusive;
 
 use super::roles::OP_BITS;
 use super::{refuse_repeats, section, variant};
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::{Entry, number};
+use crate::front::source::{Span, Spanned};
 use crate::model::Enum;
 use crate::model::meaning::{Effect, Op, OpRun};
-use crate::resolve::{Entry, Scope, number};
-use crate::source::{Span, Spanned};
+use crate::resolve::Scope;
 
 const OPS: usize = 1 << OP_BITS;
 const MAX_CYCLES: u64 = 1023;

@@ -1,9 +1,10 @@
 //! `[registers]`, `[register_fields]` and `[addresses]`: where a dispatch is described.
 
 use super::{distinct_numbers, section};
+use crate::front::entry::Entry;
 use crate::model::Bits;
 use crate::model::meaning::{Registers, Settings};
-use crate::resolve::{Entry, Scope};
+use crate::resolve::Scope;
 
 const COMPUTE: &[&str] =
     &["initiator", "size_x", "size_y", "size_z", "entry_low", "entry_high", "resources1", "resources2", "event"];

@@ -1,10 +1,11 @@
 //! `[resources]` and `[chips]`: the units in which a dispatch allocates, and how much there is to allocate.
 
 use super::{refuse_repeats, section};
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::{Entry, number};
 use crate::model::meaning::{Chip, Resources};
 use crate::names;
-use crate::resolve::{Entry, Scope, number};
+use crate::resolve::Scope;
 
 const MAX_GRANULE: u64 = 1 << 16;
 /// The keys that a generation and a chip share, each with its greatest value.

@@ -1,10 +1,11 @@
 //! `[roles]` and `[role_fields]`: which tokens play which part, and where they have what that part reads.
 
 use super::selector::{Selector, Unfit, early_field};
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::Entry;
 use crate::model::meaning::{Operand, Rule};
 use crate::model::{Bits, Enum, RecentWaves, Row};
-use crate::resolve::{Entry, Scope};
+use crate::resolve::Scope;
 
 #[derive(Debug)]
 struct Role {

@@ -1,10 +1,11 @@
 //! Text that picks some tokens, such as `TIMESTAMP if pl == 1 and rt == 0`.
 
-use crate::diagnostic::Diagnostic;
+use crate::front::diagnostic::Diagnostic;
+use crate::front::entry::{Entry, number};
+use crate::front::source::{Span, Spanned};
 use crate::model::meaning::Condition;
 use crate::model::{Bits, Row, WORD_BITS};
-use crate::resolve::{Entry, Scope, number};
-use crate::source::{Span, Spanned};
+use crate::resolve::Scope;
 
 pub(super) struct Selector<'a> {
     pub span: Span,

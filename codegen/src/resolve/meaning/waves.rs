@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::{distinct_numbers, section};
+use crate::front::entry::Entry;
 use crate::model::meaning::Waves;
-use crate::resolve::{Entry, Scope};
+use crate::resolve::Scope;
 
 const STAGES: &[&str] = &["pixel", "vertex", "geometry", "hull", "compute"];
 

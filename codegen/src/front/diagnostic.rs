@@ -6,7 +6,7 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::source::{Source, Span};
+use super::source::{Source, Span};
 
 /// A file that is no spec at all can have thousands of errors. The first ones say enough.
 const MAX_SHOWN: usize = 100;

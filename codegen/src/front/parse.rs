@@ -2,8 +2,8 @@
 
 use toml::de::{DeTable, DeValue};
 
-use crate::diagnostic::{Diagnostic, Sink};
-use crate::source::Span;
+use super::diagnostic::{Diagnostic, Sink};
+use super::source::Span;
 
 /// How deep tables and lists may nest.
 const MAX_DEPTH: usize = 8;

@@ -1,0 +1,6 @@
+//! The front end that token specs and instruction specs share: files, parsing, typed reading and diagnostics.
+
+pub(crate) mod diagnostic;
+pub(crate) mod entry;
+pub(crate) mod parse;
+pub(crate) mod source;
