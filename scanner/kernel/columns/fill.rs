@@ -1,23 +1,15 @@
 //! Filling columns in plain integer code: all of a batch, or what vector code has left.
 
-use super::BLOCK;
-use super::iter::SetBits;
+use super::Latest;
 use crate::kernel::batch::{Batch, Stamping};
+use crate::kernel::list::{List, Storage};
 use crate::kernel::portable::{self, Timing};
 use crate::kernel::rules::{NOT_SHORT, REGULAR_LIMIT, Rules, SHORT_BITS};
 use crate::tables::layout::Tables;
+use crate::token::Token;
 
-/// A bit for each token of a batch, set if it must become a checkpoint.
-pub(in crate::kernel) struct Irregular(pub(in crate::kernel) [[u8; 8]; Batch::CAPACITY / BLOCK]);
-
-impl Irregular {
-    pub(in crate::kernel) const NONE: Self = Self([[0; 8]; _]);
-
-    #[inline(always)]
-    fn set(&mut self, index: usize) {
-        self.0.as_flattened_mut()[index / 8] |= 1 << (index % 8);
-    }
-}
+/// The indices in a batch of the tokens that must become checkpoints.
+pub(in crate::kernel) type Irregular<'a> = List<'a, u16, { Batch::CAPACITY }>;
 
 /// The rows that a batch's tokens go to. Each column has a block to spare.
 pub(in crate::kernel) struct Slots<'a> {
@@ -31,7 +23,7 @@ pub(in crate::kernel) struct Slots<'a> {
 /// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
 #[inline(always)]
 pub(in crate::kernel) fn fill_portably<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
-    slots.complete::<T>(batch, 0, &mut { Irregular::NONE }, out);
+    slots.complete::<T>(batch, 0, &mut Irregular::new(&mut Storage::uninit()), out);
 }
 
 impl Slots<'_> {
@@ -45,7 +37,6 @@ impl Slots<'_> {
         out: &mut Stamping,
     ) {
         self.fill_rest::<T>(batch, done, irregular);
-        irregular.set(0);
         self.add_checkpoints::<T>(batch, irregular, out);
     }
 
@@ -71,41 +62,51 @@ impl Slots<'_> {
             keys[index] = bits as u8;
             heads[index] = bits as u32;
             sums[index] = sum;
-            if delta == NOT_SHORT || any_reset.matches(bits) || !has_short_deltas {
-                irregular.set(index);
-            }
+            let is_irregular = (delta == NOT_SHORT) | any_reset.matches(bits) | !has_short_deltas;
+            irregular.extend([index as u16], is_irregular.into());
         }
     }
 
     #[inline(always)]
-    fn add_checkpoints<T: Tables>(&mut self, batch: Batch, irregular: &Irregular, out: &mut Stamping) {
-        let words = irregular.0[..batch.len().div_ceil(BLOCK)].iter().map(|&word| u64::from_le_bytes(word));
-        // The time of the latest checkpoint, and its row's sum.
-        let mut clock = *out.clock;
-        let mut sum = 0;
-        for index in SetBits::new(words) {
+    fn add_checkpoints<T: Tables>(&mut self, batch: Batch, irregular: &[u16], out: &mut Stamping) {
+        let mut latest = Latest { time: *out.clock, sum: 0 };
+        if irregular.first() != Some(&0) {
+            self.add_each::<T>(batch, &[0], &mut latest, out);
+        }
+        self.add_each::<T>(batch, irregular, &mut latest, out);
+        *out.clock = latest.time_at(self.sum_before(batch.len()));
+    }
+
+    #[inline(always)]
+    fn add_each<T: Tables>(&mut self, batch: Batch, indices: &[u16], latest: &mut Latest, out: &mut Stamping) {
+        let indices = indices.iter().map(|&index| usize::from(index));
+        self.checkpoint_rows.extend(indices.clone().map(|index| self.first_row + index));
+        let len = batch.len();
+        let (keys, heads, sums) = (&mut self.keys[..len], &mut self.heads[..len], &self.sums[..len]);
+        let first = out.tokens.len();
+        out.tokens.reserve(indices.len());
+        let slots = &mut out.tokens.spare_capacity_mut()[..indices.len()];
+        for ((position, slot), index) in (first..).zip(slots).zip(indices.clone()) {
             let start = batch.get(index);
             let timing = Timing::of::<T>(start);
-            let between = self.sum_before(index).wrapping_sub(sum);
-            clock = clock.wrapping_add(between.into()).wrapping_add(timing.delta);
-            sum = self.sums[index];
+            let sum_before = index.checked_sub(1).map_or(0, |previous| sums[previous]);
+            *latest = Latest { time: latest.time_at(sum_before).wrapping_add(timing.delta), sum: sums[index] };
+            slot.write(portable::token::<T>(start, latest.time));
+            if timing.is_reset_or_anchor {
+                out.anchors.push(timing.anchored::<T>(position));
+            }
 
             // Vector code may have missed this token's bytes.
             let head = start.first_bits(T::LAYOUT.unit, 0);
-            self.keys[index] = head as u8;
-            self.heads[index] = head as u32;
-
-            if timing.is_reset_or_anchor {
-                out.anchors.push(timing.anchored::<T>(out.tokens.len()));
-            }
-            out.tokens.push(portable::token::<T>(start, clock));
-            self.checkpoint_rows.push(self.first_row + index);
+            keys[index] = head as u8;
+            heads[index] = head as u32;
         }
-        *out.clock = clock.wrapping_add(self.sum_before(batch.len()).wrapping_sub(sum).into());
+        // SAFETY: `slots` is the first `indices.len()` spare slots, and the loop wrote each of them.
+        unsafe { out.tokens.set_len(first + indices.len()) };
     }
 
     /// Fills the rows from tokens that are all checkpoints, which suits any generation.
-    pub(in crate::kernel) fn copy_checkpoints(self, checkpoints: &[crate::token::Token]) {
+    pub(in crate::kernel) fn copy_checkpoints(self, checkpoints: &[Token]) {
         for (index, token) in checkpoints.iter().enumerate() {
             let head = token.capture.head();
             self.keys[index] = head as u8;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{BLOCK, Columns, Filter};
+use super::{BLOCK, Columns, Filter, Latest};
 use crate::kernel::batch::Start;
 use crate::token::Token;
 
@@ -18,6 +18,12 @@ pub struct TokenRef<'a> {
 }
 
 impl TokenRef<'_> {
+    /// Its position in the columns, from 0.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.row
+    }
+
     /// See [`Record::key`](crate::Record::key).
     #[inline]
     pub fn key(self) -> u8 {
@@ -95,9 +101,7 @@ struct RowReader<'a> {
     /// The index of the first checkpoint that has not been reached, and its row.
     next_checkpoint: usize,
     next_row: usize,
-    /// The time of the latest checkpoint, and its row's sum.
-    time: u64,
-    sum: u32,
+    latest: Latest,
 }
 
 impl<'a> RowReader<'a> {
@@ -106,25 +110,25 @@ impl<'a> RowReader<'a> {
     fn new(columns: &'a Columns, checkpoint: usize) -> Self {
         let heads = &columns.heads[..columns.len];
         let sums = &columns.sums[..columns.len];
-        Self { columns, heads, sums, next_checkpoint: checkpoint, next_row: 0, time: 0, sum: 0 }
+        Self { columns, heads, sums, next_checkpoint: checkpoint, next_row: 0, latest: Latest::default() }
     }
 
     #[inline(always)]
     fn read(&mut self, row: usize) -> TokenRef<'a> {
         let columns = self.columns;
         while row >= self.next_row {
-            self.time = columns.checkpoints[self.next_checkpoint].time;
-            self.sum = self.sums[columns.checkpoint_rows[self.next_checkpoint]];
+            let sum = self.sums[columns.checkpoint_rows[self.next_checkpoint]];
+            self.latest = Latest { time: columns.checkpoints[self.next_checkpoint].time, sum };
             self.next_checkpoint += 1;
             self.next_row = columns.checkpoint_rows.get(self.next_checkpoint).copied().unwrap_or(usize::MAX);
         }
-        let time = self.time.wrapping_add(self.sums[row].wrapping_sub(self.sum).into());
+        let time = self.latest.time_at(self.sums[row]);
         TokenRef { columns, row, checkpoint: self.next_checkpoint - 1, head: self.heads[row], time }
     }
 }
 
 /// The indices of the set bits in a run of words, lowest first.
-pub(super) struct SetBits<I> {
+struct SetBits<I> {
     words: I,
     /// What is left of the latest word, and the index of its lowest bit.
     word: u64,
@@ -133,7 +137,7 @@ pub(super) struct SetBits<I> {
 
 impl<I> SetBits<I> {
     #[inline(always)]
-    pub(super) fn new(words: I) -> Self {
+    fn new(words: I) -> Self {
         Self { words, word: 0, first: 0_usize.wrapping_sub(64) }
     }
 }

@@ -35,6 +35,21 @@ use crate::token::record::Place;
 /// Vector code reads and writes whole blocks of this many rows, so the columns are longer than their contents.
 pub(super) const BLOCK: usize = 64;
 
+/// The time of the latest checkpoint, and the sum in its row.
+#[derive(Clone, Copy, Default)]
+struct Latest {
+    time: u64,
+    sum: u32,
+}
+
+impl Latest {
+    /// The time of a later row that has this sum, if no other checkpoint lies between.
+    #[inline(always)]
+    fn time_at(self, sum: u32) -> u64 {
+        self.time.wrapping_add(sum.wrapping_sub(self.sum).into())
+    }
+}
+
 /// A run of one stream's tokens with their times, from a [`ColumnDecoder`](crate::ColumnDecoder).
 ///
 /// It costs less to make than a vector of [`Token`]s, and [`select`](Self::select) finds the tokens that an analysis

@@ -5,9 +5,10 @@ use std::hint::black_box;
 
 use super::Avx2;
 use super::avx2_deltas::Group;
-use super::simd::{Simd, unrolled, unsafe_intrinsics};
+use super::simd::{Simd, list_bits, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::kernel::list::Storage;
 use crate::tables::layout::Tables;
 
 impl Avx2 {
@@ -32,7 +33,8 @@ impl Avx2 {
 /// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
 #[inline(always)]
 pub(super) fn fill<T: Tables>(simd: Avx2, batch: Batch, mut slots: Slots, out: &mut Stamping) {
-    let mut irregular = Irregular::NONE;
+    let mut storage = Storage::uninit();
+    let mut irregular = Irregular::new(&mut storage);
     let done = if batch.is_dense() {
         fill_groups::<T, true>(simd, batch, &mut slots, &mut irregular)
     } else {
@@ -55,7 +57,7 @@ fn fill_groups<T: Tables, const DENSE: bool>(
     let keys = &mut slots.keys.as_chunks_mut().0[..count];
     let heads = &mut slots.heads.as_chunks_mut().0[..count];
     let sums = &mut slots.sums.as_chunks_mut().0[..count];
-    let flags = &mut irregular.0.as_flattened_mut().as_chunks_mut().0[..count];
+    let mut flags = [[0; 4]; Batch::CAPACITY / 32];
     let mut before = simd.splat(0);
     for index in 0..count {
         let group = Group::read::<T, DENSE>(simd, batch.part(32 * index, 32), &groups[index], None);
@@ -68,6 +70,7 @@ fn fill_groups<T: Tables, const DENSE: bool>(
         sums[index] = simd.unpack(running);
         flags[index] = group.irregular.to_le_bytes();
     }
+    list_bits(simd, &flags.as_flattened()[..8 * count.div_ceil(2)], irregular);
     32 * count
 }
 

@@ -6,15 +6,12 @@ use std::mem::{MaybeUninit, transmute};
 
 use super::Avx2;
 use super::avx2_deltas::{Group, KeySet};
+use super::irregular::{MOST_IRREGULAR, read_irregular, set_bits};
 use super::simd::{unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::portable::{self, Timing};
-use crate::kernel::rules::DELTA_LIMIT;
+use crate::kernel::portable;
 use crate::tables::layout::Tables;
 use crate::token::Token;
-
-/// With more irregular tokens than this in a group of 32, integer code alone is quicker.
-const MOST_IRREGULAR: u32 = 24;
 
 impl Avx2 {
     #[inline(always)]
@@ -126,7 +123,12 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
         if group.irregular.count_ones() > MOST_IRREGULAR {
             break;
         }
-        let deltas_fit = group.irregular == 0 || read_irregular::<T>(simd, batch, &mut group, out);
+        let mut deltas_fit = true;
+        if group.irregular != 0 {
+            let mut deltas = simd.unpack(group.deltas);
+            deltas_fit = read_irregular::<T>(batch, group.irregular, &mut deltas, &mut group.picked, out);
+            group.deltas = simd.pack(deltas);
+        }
 
         let mut times = group.deltas;
         let mut after = now;
@@ -163,40 +165,4 @@ fn stamp_groups<T: Tables, const DENSE: bool>(
     }
     *out.clock = time(simd.first_lane(now));
     done
-}
-
-/// Reads a group's irregular tokens in integer code. Returns whether every delta is under [`DELTA_LIMIT`].
-#[inline(always)]
-fn read_irregular<T: Tables>(simd: Avx2, batch: Batch, group: &mut Group, out: &mut Stamping) -> bool {
-    let mut deltas = simd.unpack(group.deltas);
-    // All the deltas ORed together, which is under a power of two only if each of them is.
-    let mut widest = 0;
-    for index in set_bits(group.irregular) {
-        let timing = Timing::of::<T>(batch.get(index));
-        deltas[index] = timing.delta as u32;
-        widest |= timing.delta;
-        // The token's index among those of the group that are kept.
-        let mut position = index;
-        if let Some(wanted) = out.wanted {
-            group.picked &= !(1 << index);
-            group.picked |= u32::from(timing.is_kept(wanted)) << index;
-            position = (group.picked & !(u32::MAX << index)).count_ones() as usize;
-        }
-        if timing.is_reset_or_anchor {
-            out.anchors.push(timing.anchored::<T>(out.tokens.len() + position));
-        }
-    }
-    group.deltas = simd.pack(deltas);
-    widest < DELTA_LIMIT
-}
-
-/// The indices of the set bits, lowest first.
-#[inline(always)]
-fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    // Mapping a range gives the iterator an exact length, so `Vec::extend` checks for room only once.
-    (0..bits.count_ones()).map(move |_| {
-        let index = bits.trailing_zeros() as usize % 32;
-        bits &= bits - 1;
-        index
-    })
 }

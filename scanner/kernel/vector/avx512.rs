@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 use std::ops::ControlFlow;
 
-use super::lookup::Lookup;
+use super::lookup::{Flat, Lookup};
 use super::simd::{Simd, Starts, unsafe_intrinsics};
 use super::{Avx2, avx512_columns, avx512_stamp, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
@@ -91,6 +91,11 @@ impl Avx512 {
             _mm256_add_epi16(_mm256_set1_epi16(first as i16), offsets)
         }
 
+        // `entries`, but with `entry` in each lane where `keys` has `key`.
+        fn replace_at(self, keys: __m512i, key: u8, entry: u8, entries: __m512i) -> __m512i {
+            _mm512_mask_mov_epi8(entries, _mm512_cmpeq_epi8_mask(keys, self.splat(key)), self.splat(entry))
+        }
+
         pub(super) fn join(self, low: __m256i, high: __m256i) -> __m512i {
             _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
         }
@@ -98,7 +103,7 @@ impl Avx512 {
 
     /// As [`Simd::list_dense`], for one word.
     #[inline(always)]
-    pub(super) fn list_word(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
+    fn list_word(self, starts: &mut Starts, bits: u64, first: u16, stride: u16) {
         let offsets = self.set_bits(bits, stride);
         let count = bits.count_ones() as usize;
         if count <= 32 {
@@ -200,6 +205,11 @@ impl Simd for Avx512 {
             _mm512_cmpneq_epi8_mask(a, b).trailing_zeros() as usize
         }
 
+        fn shift_lanes(self, bytes: __m512i, first: u8) -> __m512i {
+            let lane_before = self.sub(self.load(const { multiples(1) }), self.splat(1));
+            _mm512_mask_permutexvar_epi8(self.splat(first), !1, lane_before, bytes)
+        }
+
         fn lookup_across(self, table: &Lookup, before: __m512i, after: __m512i) -> __m512i {
             // This bit matrix swaps a byte's nibbles. A byte is `after` for one key and `before` for the next, so the
             // compiler swaps it only once. 0xE4 takes `high` where the mask is set, and `low` elsewhere.
@@ -232,6 +242,10 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn lookup(self, table: &Lookup, keys: __m512i) -> __m512i {
-        self.permute(&table.flat.entries, table.flat.period, keys)
+        let Flat { entries, period, exception } = &table.flat;
+        match *exception {
+            Some(key) => self.replace_at(keys, key, entries[usize::from(key)], self.permute(entries, 128, keys)),
+            None => self.permute(entries, *period, keys),
+        }
     }
 }

@@ -4,10 +4,11 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::Avx512;
-use super::avx512_stamp::Group;
-use super::simd::{Simd, unrolled, unsafe_intrinsics};
+use super::avx512_deltas::Group;
+use super::simd::{Simd, list_bits, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::kernel::list::Storage;
 use crate::tables::layout::Tables;
 
 impl Avx512 {
@@ -40,21 +41,27 @@ impl Avx512 {
 /// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
 #[inline(always)]
 pub(super) fn fill<T: Tables>(simd: Avx512, batch: Batch, slots: Slots, out: &mut Stamping) {
-    let mut irregular = Irregular::NONE;
+    let mut flags = [[0; 2]; Batch::CAPACITY / 16];
     let groups = if Group::can_read(batch) { batch.starts().as_chunks().0 } else { &[] };
     let count = groups.len();
     let keys = &mut slots.keys.as_chunks_mut().0[..count];
     let heads = &mut slots.heads.as_chunks_mut().0[..count];
     let sums = &mut slots.sums.as_chunks_mut().0[..count];
-    let flags = &mut irregular.0.as_flattened_mut().as_chunks_mut().0[..count];
-    let mut before = simd.splat(0);
     for index in 0..count {
         let group = Group::read::<T>(simd, batch, &groups[index]);
         keys[index] = simd.keys(group.heads);
         heads[index] = simd.lanes(group.heads);
-        (sums[index], before) = simd.carry(simd.running_sums(group.deltas), before);
+        sums[index] = group.deltas;
         flags[index] = group.irregular.to_le_bytes();
     }
+    // In one loop, the chain from a start to its sum would be too long for the CPU to overlap one group with the next.
+    let mut before = simd.splat(0);
+    for sums in sums {
+        (*sums, before) = simd.carry(simd.running_sums(*sums), before);
+    }
+    let mut storage = Storage::uninit();
+    let mut irregular = Irregular::new(&mut storage);
+    list_bits(simd, &flags.as_flattened()[..8 * count.div_ceil(4)], &mut irregular);
     slots.complete::<T>(batch, 16 * count, &mut irregular, out);
 }
 

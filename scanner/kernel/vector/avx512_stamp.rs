@@ -1,276 +1,185 @@
-//! Time deltas on AVX-512, 16 tokens at a time, from the first 28 bits of each.
+//! The running clock and the records on AVX-512: two tokens for one permute, one addition and one store.
 
 use std::arch::x86_64::*;
-use std::marker::PhantomData;
-use std::mem::transmute;
+use std::hint::black_box;
+use std::mem::{MaybeUninit, transmute};
 
 use super::Avx512;
-use super::avx512_tokens::{GROUPS, Times};
-use super::lookup::Flat;
-use super::simd::{Simd, Starts, unsafe_intrinsics};
+use super::avx512_deltas::Group;
+use super::irregular::{MOST_IRREGULAR, read_irregular, set_bits};
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::list::{List, Storage};
-use crate::kernel::portable::{self, Timing};
-use crate::kernel::rules::{DELTA_LIMIT, Formula, Pattern, Rules, fits_head};
-use crate::tables::layout::{Layout, Tables};
+use crate::kernel::portable;
+use crate::tables::layout::Tables;
+use crate::token::Token;
 
-/// The bytes that 16 tokens are picked from.
-const SPAN: usize = 128;
+/// The bytes of a pair of tokens that [`PAIRS`] fills. The others are zero.
+const FILLED: u64 = 0x0F03_000F_0F03_000F;
 
-/// In a key's class: the token is left to integer code.
-const IRREGULAR: u8 = 0x80;
-/// In a key's class: the token is longer than its head.
-const LONG: u8 = 0x40;
-
-/// A [`Formula`] that fits in registers. Keys fall in 32 classes, with `delta = (head >> shift & mask) + bias`.
-struct Classes {
-    of_key: Flat,
-    shift: [u32; 32],
-    mask: [u32; 32],
-    bias: [u32; 32],
-}
-
-impl Classes {
-    const fn new(layout: &Layout, formula: &Formula) -> Self {
-        let mut shift = [0; 32];
-        let mut mask = [0; 32];
-        let mut bias = [0; 32];
-        let mut of_key = [IRREGULAR; 256];
-        let mut count = 0;
-        let mut key = 0;
-        while key < of_key.len() {
-            let own = (formula.shift[key] as u32, formula.mask[key] as u32, formula.bias[key] as u32);
-            // Find the class with this key's constants, or else the first unused one.
-            let mut class = 0;
-            while class < count && (shift[class] != own.0 || mask[class] != own.1 || bias[class] != own.2) {
-                class += 1;
-            }
-            if class < shift.len() && formula.is_regular(key, layout.time_scale) {
-                (shift[class], mask[class], bias[class]) = own;
-                count += (class == count) as usize;
-                of_key[key] = class as u8;
-            }
-            // Two keys that differ only in the top bit get the same flag. Copying a short token whole does no harm, and
-            // a table with equal halves takes one permute instead of two.
-            if !fits_head(layout, key as u8) || !fits_head(layout, key as u8 ^ 0x80) {
-                of_key[key] |= LONG;
-            }
-            key += 1;
-        }
-        Self { of_key: Flat::new(of_key), shift, mask, bias }
+/// For each of a group's eight pairs of tokens, the permute that lays the pair out as `record_layout` describes.
+///
+/// It indexes two vectors. Bytes 0 to 31 are the first 4 bytes of eight windows, bytes 32 to 63 are the group's starts,
+/// and bytes 64 to 127 are its times, counted from the group's start.
+const PAIRS: [[u8; 64]; 8] = {
+    let mut pairs = [[0; 64]; 8];
+    let mut byte = 0;
+    while byte < 16 * size_of::<Token>() {
+        let token = (byte / 32) as u8;
+        let within = byte as u8 % 32;
+        pairs[byte / 64][byte % 64] = match within {
+            0..4 => token % 8 * 4 + within,
+            16..18 => 32 + token * 2 + within - 16,
+            24..28 => 64 + token * 4 + within - 24,
+            _ => 0,
+        };
+        byte += 1;
     }
-}
-
-struct ClassesOf<T>(PhantomData<T>);
-
-impl<T: Tables> ClassesOf<T> {
-    const CLASSES: &'static Classes = &Classes::new(T::LAYOUT, Rules::<T>::FORMULA);
-}
+    pairs
+};
 
 impl Avx512 {
     #[inline(always)]
-    pub(super) fn starts(self, starts: &[u16; 16]) -> __m256i {
+    pub(super) fn dwords(self, lanes: [u32; 16]) -> __m512i {
         // SAFETY: a vector and an integer array of its size are both valid for any bits.
-        unsafe { transmute::<[u16; 16], __m256i>(*starts) }
+        unsafe { transmute::<[u32; 16], __m512i>(lanes) }
+    }
+
+    /// The first of the two vectors that [`PAIRS`] indexes.
+    #[inline(always)]
+    fn windows_and_starts(self, windows: [u32; 8], starts: [u16; 16]) -> __m512i {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        let windows = unsafe { transmute::<[u32; 8], __m256i>(windows) };
+        self.join(windows, self.starts(&starts))
     }
 
     #[inline(always)]
-    pub(super) fn lanes(self, vector: __m512i) -> [u32; 16] {
-        // SAFETY: a vector and an integer array of its size are both valid for any bits.
-        unsafe { transmute::<__m512i, [u32; 16]>(vector) }
-    }
-
-    #[inline(always)]
-    fn span_halves(self, span: &[u8; SPAN]) -> [__m512i; 2] {
-        // SAFETY: a vector and an integer array of its size are both valid for any bits.
-        unsafe { transmute::<[u8; SPAN], [__m512i; 2]>(*span) }
-    }
-
-    #[inline(always)]
-    fn column_halves(self, column: &[u32; 32]) -> [__m512i; 2] {
-        // SAFETY: a vector and an integer array of its size are both valid for any bits.
-        unsafe { transmute::<[u32; 32], [__m512i; 2]>(*column) }
+    fn tokens(self, laid_out: __m512i) -> [MaybeUninit<Token>; 2] {
+        // SAFETY: `record_layout` asserts that a token is 32 bytes of integers, so any bits are valid for it.
+        unsafe { transmute::<__m512i, [MaybeUninit<Token>; 2]>(laid_out) }
     }
 
     unsafe_intrinsics! {
-        // Picks the first 4 bytes of 16 tokens out of `span`, which starts at byte `base` of the batch. The second
-        // result has a bit for each token that lies too far on to be in it; its bytes are then wrong.
-        fn windows(self, span: &[u8; SPAN], base: usize, starts: __m256i) -> (__m512i, u16) {
-            let offsets = _mm256_sub_epi16(_mm256_srli_epi16::<1>(starts), _mm256_set1_epi16(base as i16));
-            let beyond = _mm256_cmpgt_epu16_mask(offsets, _mm256_set1_epi16(SPAN as i16 - 4));
-            let fourfold = _mm512_permutexvar_epi8(self.load(LOW_BYTE_FOURFOLD), _mm512_zextsi256_si512(offsets));
-            let bytes = _mm512_add_epi8(fourfold, _mm512_set1_epi32(0x0302_0100));
-            let [low, high] = self.span_halves(span);
-            (_mm512_permutex2var_epi8(low, bytes, high), beyond)
+        // A prefix sum: each lane gets the sum of its own delta and all before it.
+        pub(super) fn running_sums(self, deltas: [u32; 16]) -> [u32; 16] {
+            let zero = _mm512_setzero_si512();
+            let ones = self.dwords(deltas);
+            let twos = _mm512_add_epi32(ones, _mm512_alignr_epi32::<15>(ones, zero));
+            let fours = _mm512_add_epi32(twos, _mm512_alignr_epi32::<14>(twos, zero));
+            let eights = _mm512_add_epi32(fours, _mm512_alignr_epi32::<12>(fours, zero));
+            self.lanes(_mm512_add_epi32(eights, _mm512_alignr_epi32::<8>(eights, zero)))
         }
 
-        // Drops the nibble before each token that starts mid-byte.
-        fn heads(self, windows: __m512i, starts: __m256i) -> __m512i {
-            _mm512_mask_srli_epi32::<4>(windows, _mm256_test_epi16_mask(starts, _mm256_set1_epi16(1)), windows)
+        // A pair of tokens that hold only `place` and `clock`. Adding it turns starts and sums into places and times.
+        fn bases(self, place: u64, clock: u64) -> __m512i {
+            _mm512_mask_set1_epi64(_mm512_maskz_set1_epi64(0x44, place as i64), 0x88, clock as i64)
         }
 
-        fn by_class(self, column: &[u32; 32], classes: __m512i) -> __m512i {
-            let [low, high] = self.column_halves(column);
-            _mm512_permutex2var_epi32(low, classes, high)
+        // Moves the clock in `bases` on by the last of a group's sums.
+        fn advance(self, bases: __m512i, sums: [u32; 16]) -> __m512i {
+            _mm512_add_epi64(bases, _mm512_maskz_permutexvar_epi32(0x4040, _mm512_set1_epi32(15), self.dwords(sums)))
         }
 
-        fn deltas(self, table: &Classes, biases: bool, scale: u64, classes: __m512i, heads: __m512i) -> [u32; 16] {
-            let shifted = _mm512_rorv_epi32(heads, self.by_class(&table.shift, classes));
-            let mut deltas = self.and(shifted, self.by_class(&table.mask, classes));
-            if biases {
-                deltas = _mm512_add_epi32(deltas, self.by_class(&table.bias, classes));
-            }
-            self.lanes(_mm512_mullo_epi32(deltas, _mm512_set1_epi32(scale as i32)))
+        fn clock_in(self, bases: __m512i) -> u64 { _mm256_extract_epi64::<3>(_mm512_castsi512_si256(bases)) as u64 }
+
+        // Lays out the pair of tokens with index `pair` in their group. `filled` is `FILLED`.
+        fn lay_out(self, pair: usize, filled: u64, joined: __m512i, times: [u32; 16], bases: __m512i) -> __m512i {
+            let relative = _mm512_maskz_permutex2var_epi8(filled, joined, self.load(PAIRS[pair]), self.dwords(times));
+            _mm512_add_epi64(relative, bases)
         }
-
-        fn flagged(self, lanes: __m512i, flag: u8) -> u16 {
-            _mm512_test_epi32_mask(lanes, _mm512_set1_epi32(flag.into()))
-        }
-
-        fn matching(self, heads: __m512i, pattern: Pattern) -> u16 {
-            let masked = self.and(heads, _mm512_set1_epi32(pattern.mask as i32));
-            _mm512_cmpeq_epi32_mask(masked, _mm512_set1_epi32(pattern.value as i32))
-        }
-    }
-}
-
-/// A permute that copies the low byte of each 16-bit lane to all four bytes of a 32-bit lane.
-const LOW_BYTE_FOURFOLD: [u8; 64] = {
-    let mut lanes = [0; 64];
-    let mut lane = 0;
-    while lane < lanes.len() {
-        lanes[lane] = lane as u8 / 4 * 2;
-        lane += 1;
-    }
-    lanes
-};
-
-/// What the first 4 bytes tell of 16 tokens. A mask has a bit for each.
-pub(super) struct Group {
-    windows: __m512i,
-    pub(super) heads: __m512i,
-    pub(super) deltas: [u32; 16],
-    /// The tokens that integer code must read again: their window, head and delta may be wrong here. All resets and
-    /// anchors are among them.
-    pub(super) irregular: u16,
-    /// The tokens whose records need more than their window's first 4 bytes copied.
-    long: u16,
-}
-
-impl Group {
-    #[inline(always)]
-    pub(super) fn can_read(batch: Batch) -> bool {
-        batch.bytes().len() >= SPAN
-    }
-
-    /// Reads 16 tokens of a batch that it [can read](Self::can_read).
-    #[inline(always)]
-    pub(super) fn read<T: Tables>(simd: Avx512, batch: Batch, starts: &[u16; 16]) -> Self {
-        let layout = T::LAYOUT;
-        let formula = Rules::<T>::FORMULA;
-        let table = ClassesOf::<T>::CLASSES;
-        let base = (batch.bytes().len() - SPAN).min(usize::from(starts[0]) / 2);
-        let span = batch.bytes()[base..].first_chunk().expect("a span fits at the last base");
-        let starts = simd.starts(starts);
-        let (windows, beyond) = simd.windows(span, base, starts);
-        let heads = if layout.unit == 4 { simd.heads(windows, starts) } else { windows };
-        let classes = simd.permute(&table.of_key.entries, table.of_key.period, heads);
-        let resets = if layout.anchoring.is_some() { simd.matching(heads, formula.any_reset) } else { 0 };
-        Self {
-            windows,
-            heads,
-            deltas: simd.deltas(table, formula.has_biases, layout.time_scale, classes, heads),
-            irregular: beyond | simd.flagged(classes, IRREGULAR) | resets,
-            long: beyond | simd.flagged(classes, LONG),
-        }
-    }
-}
-
-/// A bit for each token of a batch.
-struct Flags([[u8; 2]; GROUPS]);
-
-impl Flags {
-    const NONE: Self = Self([[0; 2]; _]);
-
-    #[inline(always)]
-    fn set(&mut self, index: usize, flag: bool) {
-        let byte = &mut self.0.as_flattened_mut()[index / 8];
-        *byte = *byte & !(1 << (index % 8)) | u8::from(flag) << (index % 8);
-    }
-
-    /// The indices of the tokens whose bit is set.
-    #[inline(always)]
-    fn list<'a>(&self, simd: Avx512, batch: Batch, storage: &'a mut Storage<u16, { Batch::CAPACITY }>) -> Starts<'a> {
-        let mut indices = List::new(storage);
-        for (first, &word) in (0..batch.len()).step_by(64).zip(self.0.as_flattened().as_chunks().0) {
-            simd.list_word(&mut indices, u64::from_le_bytes(word), first as u16, 1);
-        }
-        indices
     }
 }
 
 /// Appends the batch's tokens, or the wanted ones, with their times.
 #[inline(always)]
 pub(super) fn stamp<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) {
-    let grouped = batch.len() / 16 * 16;
-    let done = if grouped > 0 && stamp_groups::<T>(simd, batch.part(0, grouped), out) { grouped } else { 0 };
+    let done = match (out.wanted, batch.is_dense()) {
+        _ if !Group::can_read(batch) => 0,
+        (None, true) => stamp_groups::<T, true>(simd, batch, None, out),
+        (None, false) => stamp_groups::<T, false>(simd, batch, None, out),
+        (Some(wanted), _) => stamp_groups::<T, true>(simd, batch, Some(wanted), out),
+    };
     portable::stamp::<T>(batch.part(done, batch.len() - done), out);
 }
 
-/// As [`stamp`], for a multiple of 16 tokens.
+/// As [`stamp`], for two groups at a time, and returns how many tokens it did. Unless the batch is `DENSE`, every
+/// window is copied whole, which is quicker than picking out so many long tokens.
 ///
-/// Returns false, having changed nothing, if a delta reaches [`DELTA_LIMIT`] or the batch has fewer than [`SPAN`]
-/// bytes.
+/// Reading a group is a long chain of shuffles. Each round reads the next round's groups, so that the CPU can run that
+/// chain while it stores this round's records.
 #[inline(always)]
-fn stamp_groups<T: Tables>(simd: Avx512, batch: Batch, out: &mut Stamping) -> bool {
-    debug_assert!(batch.len().is_multiple_of(16));
-    if !Group::can_read(batch) {
-        return false;
-    }
-
-    let mut storages = [Storage::<[u32; 16], GROUPS>::uninit(); 2];
-    let [mut deltas, mut short_windows] = storages.each_mut().map(List::new);
-    // The tokens that integer code must time.
-    let mut irregular = Flags::NONE;
-    // With a filter, the tokens to keep. Without one, the tokens whose records need more than 4 bytes copied.
-    let mut picked = Flags::NONE;
-    let flags = irregular.0.iter_mut().zip(&mut picked.0);
-    for (starts, (irregular, picked)) in batch.starts().as_chunks().0.iter().zip(flags) {
-        let group = Group::read::<T>(simd, batch, starts);
-        deltas.extend([group.deltas], 1);
-        short_windows.extend([simd.lanes(group.windows)], 1);
-        *irregular = group.irregular.to_le_bytes();
-        *picked = match out.wanted {
-            Some(wanted) => simd.flagged(simd.permute(wanted, 256, group.heads), 1),
-            None => group.long,
+fn stamp_groups<T: Tables, const DENSE: bool>(
+    simd: Avx512,
+    batch: Batch,
+    wanted: Option<&[u8; 256]>,
+    out: &mut Stamping,
+) -> usize {
+    // Without `black_box`, the compiler would take the mask out of the permute, and spend an AND on it.
+    let filled = black_box(FILLED);
+    let mut bases = simd.bases(batch.place().0, *out.clock);
+    let mut done = 0;
+    out.tokens.reserve(if wanted.is_none() { batch.len() } else { 0 });
+    let all_starts = batch.starts().as_chunks::<16>().0.as_chunks::<2>().0;
+    let Some([low, high]) = all_starts.first() else { return 0 };
+    let mut ahead = [Group::read::<T>(simd, batch, low), Group::read::<T>(simd, batch, high)];
+    for (index, starts) in all_starts.iter().enumerate() {
+        let these = batch.part(done, 32);
+        let [low, high] = ahead;
+        let irregular = join_masks(low.irregular, high.irregular);
+        // With a filter, the tokens to keep. Without one, the tokens whose records need more than 4 bytes copied.
+        let mut picked = match wanted {
+            Some(wanted) => join_masks(low.among(simd, wanted), high.among(simd, wanted)),
+            None => join_masks(low.long, high.long),
+        };
+        let mut deltas = [low.deltas, high.deltas];
+        if irregular != 0 {
+            let anchors_before = out.anchors.len();
+            let mut corrected = deltas;
+            let flat = corrected.as_flattened_mut().first_chunk_mut().expect("two groups have 32 deltas");
+            if irregular.count_ones() > MOST_IRREGULAR || !read_irregular::<T>(these, irregular, flat, &mut picked, out)
+            {
+                out.anchors.truncate(anchors_before);
+                break;
+            }
+            deltas = corrected;
         }
-        .to_le_bytes();
-    }
+        done += 32;
 
-    let mut storage = Storage::uninit();
-    // All the deltas ORed together, which is under a power of two only if each of them is.
-    let mut widest = 0;
-    let anchors_before = out.anchors.len();
-    for index in irregular.list(simd, batch, &mut storage).iter().map(|&index| usize::from(index)) {
-        let timing = Timing::of::<T>(batch.get(index));
-        deltas.as_flattened_mut()[index] = timing.delta as u32;
-        widest |= timing.delta;
-        if let Some(wanted) = out.wanted {
-            picked.set(index, timing.is_kept(wanted));
-        } else if timing.is_reset_or_anchor {
-            out.anchors.push(timing.anchored::<T>(out.tokens.len() + index));
+        let sums = [simd.running_sums(deltas[0]), simd.running_sums(deltas[1])];
+        let group_bases = [bases, simd.advance(bases, sums[0])];
+        bases = simd.advance(group_bases[1], sums[1]);
+        let next = all_starts.get(index + 1).unwrap_or(starts);
+        ahead = [Group::read::<T>(simd, batch, &next[0]), Group::read::<T>(simd, batch, &next[1])];
+        if wanted.is_some() {
+            if picked != 0 {
+                let clocks = [simd.clock_in(group_bases[0]), simd.clock_in(group_bases[1])];
+                let time = |index: usize| clocks[index / 16].wrapping_add(sums.as_flattened()[index].into());
+                out.tokens.extend(set_bits(picked).map(|index| portable::token::<T>(these.get(index), time(index))));
+            }
+            continue;
         }
-    }
-    if widest >= DELTA_LIMIT {
-        out.anchors.truncate(anchors_before);
-        return false;
-    }
 
-    let mut clocks = Storage::uninit();
-    let times = Times::new(simd, &mut deltas, out.clock, &mut clocks);
-    match out.wanted {
-        Some(_) => times.append_chosen::<T>(batch, &picked.list(simd, batch, &mut storage), out),
-        None => times.append::<T>(simd, batch, &short_windows, &picked.0, out),
+        let first = out.tokens.len();
+        let slots = out.tokens.spare_capacity_mut()[..32].as_chunks_mut::<2>().0;
+        let windows = [simd.lanes(low.windows), simd.lanes(high.windows)];
+        unrolled!(for eight in 0..4 {
+            let group = eight / 2;
+            let joined = simd.windows_and_starts(windows.as_flattened().as_chunks().0[eight], starts[group]);
+            unrolled!(for pair in 0..4 {
+                let laid_out = simd.lay_out(eight % 2 * 4 + pair, filled, joined, sums[group], group_bases[group]);
+                slots[4 * eight + pair] = simd.tokens(laid_out);
+            });
+        });
+        // SAFETY: `slots` is the first 32 spare slots, and the 16 rounds above wrote two each.
+        unsafe { out.tokens.set_len(first + 32) };
+        let tokens = &mut out.tokens[first..][..32];
+        let copy_whole = |index: usize| tokens[index].capture.window = portable::window::<T>(these.get(index));
+        if DENSE { set_bits(picked).for_each(copy_whole) } else { (0..32).for_each(copy_whole) }
     }
-    true
+    *out.clock = simd.clock_in(bases);
+    done
+}
+
+#[inline(always)]
+fn join_masks(low: u16, high: u16) -> u32 {
+    u32::from(high) << 16 | u32::from(low)
 }

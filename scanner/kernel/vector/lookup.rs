@@ -26,6 +26,8 @@ pub(super) struct Flat {
     pub(super) entries: [u8; 256],
     /// The entries repeat after this many: 64, 128 or 256.
     pub(super) period: usize,
+    /// The key that alone keeps the entries from repeating after 128. A comparison costs less than a second permute.
+    pub(super) exception: Option<u8>,
 }
 
 impl Flat {
@@ -38,7 +40,17 @@ impl Flat {
             }
             key += 1;
         }
-        Self { entries, period }
+        let mut exceptions = 0;
+        let mut exception = None;
+        key = 128;
+        while key < entries.len() {
+            if entries[key] != entries[key - 128] {
+                exceptions += 1;
+                exception = if exceptions == 1 { Some(key as u8) } else { None };
+            }
+            key += 1;
+        }
+        Self { entries, period, exception }
     }
 }
 
@@ -105,7 +117,17 @@ mod tests {
         }
         let flat = Flat::new(entries);
         assert!((0..256).all(|key| entries[key] == flat.entries[key % flat.period]));
+        assert!(
+            flat.exception
+                .is_none_or(|odd| (0..256).all(|key| key == usize::from(odd) || entries[key] == entries[key % 128]))
+        );
         lookup
+    }
+
+    #[test]
+    fn only_a_lone_key_is_an_exception() {
+        assert_eq!(check(std::array::from_fn(|key| u8::from(key == 200))).flat.exception, Some(200));
+        assert_eq!(check(std::array::from_fn(|key| u8::from(key > 200))).flat.exception, None);
     }
 
     #[test]

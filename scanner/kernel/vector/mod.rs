@@ -23,9 +23,11 @@ mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod avx512_columns;
 #[cfg(target_arch = "x86_64")]
+mod avx512_deltas;
+#[cfg(target_arch = "x86_64")]
 mod avx512_stamp;
 #[cfg(target_arch = "x86_64")]
-mod avx512_tokens;
+mod irregular;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 
