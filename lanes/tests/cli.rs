@@ -112,11 +112,11 @@ mod ballot {
 
     #[test]
     fn wgsl_goes_through_a_pipe() {
-        let shader = b"enable subgroups; fn f() { _ = subgroupBallot(true); }";
+        let shader = b"enable subgroups;\n@compute @workgroup_size(1) fn f() { _ = subgroupBallot(true); }";
         let output = run("ballot - --to wgsl", shader);
         assert!(text(output.stderr).starts_with("note: `enable subgroups;` is left out"));
         let standard = run("ballot - --to wgsl --enable-subgroups", shader);
-        assert_eq!(text(standard.stdout), format!("enable subgroups;\n{}", text(output.stdout)));
+        assert_eq!(text(standard.stdout), format!("enable subgroups;{}", text(output.stdout)));
     }
 
     #[test]

@@ -21,16 +21,9 @@ impl Error {
         Self(text)
     }
 
-    /// An error in the file as a whole.
-    pub(super) fn new(file: &str, cause: impl fmt::Display) -> Self {
-        Self::rendered(&format!("error: {file}: {cause}"))
-    }
-
-    /// An error at a byte of `text`.
-    pub(super) fn at(file: &str, text: &str, offset: usize, cause: impl fmt::Display) -> Self {
-        let place = naga::Span::from(offset..offset).location(text);
-        let (line, column) = (place.line_number, place.line_position);
-        Self::new(&format!("{file}:{line}:{column}"), cause)
+    /// An error of one line. `place` is the file's name, alone or with a line and a column.
+    pub(super) fn new(place: &str, cause: impl fmt::Display) -> Self {
+        Self::rendered(&format!("error: {place}: {cause}"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The code that the transform adds. Each piece has a builder and, beside it, a recogniser.
+//! Builds the code that [`mask_ballots`](super::mask_ballots) adds to a module. In WGSL it would read:
 //!
 //! ```wgsl
 //! var<private> ballot_mask: vec4<u32>;
@@ -15,9 +15,6 @@
 //!     extractBits(0xffffffffu, 0u, max(size, 96u) - 96u),
 //! );
 //! ```
-//!
-//! The recognisers go by shape and not by name: a shader's own `masked_ballot` is not mistaken for
-//! the helper, and the helper is still found after a trip through WGSL text.
 
 use std::collections::HashSet;
 
@@ -27,8 +24,10 @@ use naga::{
     UniqueArena, VectorSize,
 };
 
-/// The first lane of each word of the mask but the first.
-const WORD_STARTS: [u32; 3] = [32, 64, 96];
+use super::walk::all_functions;
+
+/// The lanes at which the mask's second, third and fourth words start.
+pub(super) const WORD_STARTS: [u32; 3] = [32, 64, 96];
 
 /// The mask variable of a module, and what is needed to write code that uses it.
 pub(super) struct Mask {
@@ -90,27 +89,25 @@ impl Mask {
 
     /// Makes `entry` set the mask before it does anything else.
     pub fn add_prologue(&self, entry: &mut Function, types: &UniqueArena<Type>) {
-        let (argument, member) = find_size(entry, types).unwrap_or_else(|| {
-            entry.arguments.push(FunctionArgument {
-                name: Some(self.names.unused("subgroup_size")),
-                ty: self.u32_type,
-                binding: Some(Binding::BuiltIn(BuiltIn::SubgroupSize)),
-            });
-            (entry.arguments.len() as u32 - 1, None)
-        });
+        let input = SizeInput::find(entry, types).unwrap_or_else(|| self.add_size_argument(entry));
 
-        // Arguments, literals and globals come first, as they must lie outside the `Emit`.
+        // naga wants arguments, literals and globals outside any `Emit`, so they come first.
         let mut add = |expression| entry.expressions.append(expression, Span::UNDEFINED);
-        let base = add(Expression::FunctionArgument(argument));
-        let [ones, zero] = [u32::MAX, 0].map(|value| add(literal(value)));
+        let argument = add(Expression::FunctionArgument(input.argument));
+        let ones = add(literal(u32::MAX));
+        let zero = add(literal(0));
         let starts = WORD_STARTS.map(|start| add(literal(start)));
         let pointer = add(Expression::GlobalVariable(self.variable));
 
-        let size = member.map_or(base, |index| add(Expression::AccessIndex { base, index }));
+        let size = match input.member {
+            Some(index) => add(Expression::AccessIndex { base: argument, index }),
+            None => argument,
+        };
+        // For each word, the number of lanes from its start upwards.
         let mut counts = vec![size];
         for start in starts {
-            let left = add(math(MathFunction::Max, size, start, None));
-            counts.push(add(subtract(left, start)));
+            let at_least_start = add(math(MathFunction::Max, size, start, None));
+            counts.push(add(Expression::Binary { op: BinaryOperator::Subtract, left: at_least_start, right: start }));
         }
         let word = |count| add(math(MathFunction::ExtractBits, ones, zero, Some(count)));
         let components = counts.into_iter().map(word).collect();
@@ -120,83 +117,43 @@ impl Mask {
         let prologue = Block::from_vec(vec![emit, Statement::Store { pointer, value }]);
         entry.body.splice(0..0, prologue);
     }
-}
 
-/// The mask variable, if `function` has the shape of [`Mask::helper`].
-pub(super) fn mask_of_helper(function: &Function) -> Option<Handle<GlobalVariable>> {
-    let mut statements = without_emits(&function.body);
-    if let Statement::SubgroupBallot { result, .. } = *statements.next()?
-        && let Statement::Return { value } = *statements.next()?
-        && let Expression::Binary { op, left, right } = function.expressions[value?]
-        && (op, left) == (BinaryOperator::And, result)
-        && let Expression::Load { pointer } = function.expressions[right]
-        && let Expression::GlobalVariable(mask) = function.expressions[pointer]
-    {
-        Some(mask)
-    } else {
-        None
+    fn add_size_argument(&self, entry: &mut Function) -> SizeInput {
+        let argument = entry.arguments.len() as u32;
+        entry.arguments.push(FunctionArgument {
+            name: Some(self.names.unused("subgroup_size")),
+            ty: self.u32_type,
+            binding: Some(Binding::BuiltIn(BuiltIn::SubgroupSize)),
+        });
+        SizeInput { argument, member: None }
     }
 }
 
-/// The mask variable, if `entry` starts with what [`Mask::add_prologue`] adds.
-pub(super) fn mask_of_prologue(entry: &Function, types: &UniqueArena<Type>) -> Option<Handle<GlobalVariable>> {
-    let get = |handle| &entry.expressions[handle];
-    let place = find_size(entry, types)?;
-    let is_size = |handle| match *get(handle) {
-        Expression::FunctionArgument(argument) => place == (argument, None),
-        Expression::AccessIndex { base, index } => {
-            *get(base) == Expression::FunctionArgument(place.0) && place.1 == Some(index)
-        }
-        _ => false,
-    };
-    let is_count = |handle, start| match *get(handle) {
-        Expression::Binary { op: BinaryOperator::Subtract, left, right } => {
-            matches!(*get(left), Expression::Math { fun: MathFunction::Max, arg, arg1: Some(least), .. }
-                if is_size(arg) && *get(least) == literal(start) && *get(right) == literal(start))
-        }
-        _ => start == 0 && is_size(handle),
-    };
-    let is_word = |(&handle, start)| match *get(handle) {
-        Expression::Math { fun: MathFunction::ExtractBits, arg, arg1: Some(offset), arg2: Some(count), .. } => {
-            *get(arg) == literal(u32::MAX) && *get(offset) == literal(0) && is_count(count, start)
-        }
-        _ => false,
-    };
-    if let Statement::Store { pointer, value } = *without_emits(&entry.body).next()?
-        && let Expression::GlobalVariable(mask) = *get(pointer)
-        && let Expression::Compose { components, .. } = get(value)
-        && components.iter().zip([0].into_iter().chain(WORD_STARTS)).all(is_word)
-    {
-        Some(mask)
-    } else {
-        None
+/// Where an entry point receives the subgroup size.
+#[derive(Clone, Copy)]
+pub(super) struct SizeInput {
+    /// The index of the argument.
+    pub argument: u32,
+    /// The index of the member, if that argument is a struct.
+    pub member: Option<u32>,
+}
+
+impl SizeInput {
+    pub fn find(entry: &Function, types: &UniqueArena<Type>) -> Option<Self> {
+        let size = Some(Binding::BuiltIn(BuiltIn::SubgroupSize));
+        (0..).zip(&entry.arguments).find_map(|(argument, input)| {
+            if let TypeInner::Struct { members, .. } = &types[input.ty].inner {
+                let member = members.iter().position(|member| member.binding == size)?;
+                Some(Self { argument, member: Some(member as u32) })
+            } else {
+                (input.binding == size).then_some(Self { argument, member: None })
+            }
+        })
     }
 }
 
-/// The argument that holds the subgroup size and, if that is a struct, the member.
-fn find_size(entry: &Function, types: &UniqueArena<Type>) -> Option<(u32, Option<u32>)> {
-    let size = Some(Binding::BuiltIn(BuiltIn::SubgroupSize));
-    (0..).zip(&entry.arguments).find_map(|(index, argument)| {
-        if let TypeInner::Struct { members, .. } = &types[argument.ty].inner {
-            let member = members.iter().position(|member| member.binding == size)?;
-            Some((index, Some(member as u32)))
-        } else {
-            (argument.binding == size).then_some((index, None))
-        }
-    })
-}
-
-fn without_emits(block: &Block) -> impl Iterator<Item = &Statement> {
-    block.iter().filter(|statement| !matches!(statement, Statement::Emit(_)))
-}
-
-fn literal(value: u32) -> Expression {
+pub(super) fn literal(value: u32) -> Expression {
     Expression::Literal(Literal::U32(value))
-}
-
-fn subtract(left: Handle<Expression>, right: Handle<Expression>) -> Expression {
-    let op = BinaryOperator::Subtract;
-    Expression::Binary { op, left, right }
 }
 
 fn math(
@@ -208,9 +165,10 @@ fn math(
     Expression::Math { fun, arg, arg1: Some(arg1), arg2, arg3: None }
 }
 
-/// The names in a module, less their underscores, which naga's writers trim and merge.
+/// The names that a module uses, which added code must avoid.
 ///
-/// On a clash those writers add a suffix to whichever name they meet later, perhaps the user's.
+/// On a clash, naga's writers rename whichever they meet later, perhaps the user's. They also trim and
+/// merge underscores, so names are kept and compared without any.
 struct Names(HashSet<String>);
 
 impl Names {
@@ -221,7 +179,7 @@ impl Names {
         names.extend(module.overrides.iter().flat_map(|(_, item)| &item.name));
         names.extend(module.global_variables.iter().flat_map(|(_, item)| &item.name));
         names.extend(module.entry_points.iter().map(|entry| &entry.name));
-        for function in super::transform::all_functions(module) {
+        for function in all_functions(module) {
             names.extend(&function.name);
             names.extend(function.arguments.iter().flat_map(|item| &item.name));
             names.extend(function.local_variables.iter().flat_map(|(_, item)| &item.name));
@@ -230,7 +188,7 @@ impl Names {
         Self(names.iter().map(|name| name.replace('_', "")).collect())
     }
 
-    /// The suffix is no number, because the writers change names that end in one.
+    /// `wish`, with a suffix if it is taken. That is a letter, because naga's writers change a name that ends in a digit.
     fn unused(&self, wish: &str) -> String {
         let mut name = wish.to_owned();
         while self.0.contains(&name.replace('_', "")) {

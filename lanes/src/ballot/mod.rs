@@ -1,8 +1,9 @@
 //! Masks `subgroupBallot` by the subgroup size.
 //!
 //! Metal leaves the bits of a vote above the SIMD group's width undefined, where WGSL wants zeros.
-//! [`mask_ballots`] closes that gap in a naga module. [`to_msl`] and [`to_wgsl`] wrap it with
-//! parsing, validation and a writer. The output has not run on a Metal device.
+//! [`mask_ballots`] closes that gap in a naga module. [`to_msl`] wraps it with parsing, validation
+//! and a writer, and [`to_wgsl`] closes the gap by editing a shader's text. The output has not run on
+//! a Metal device.
 //!
 //! ```
 //! use gpu_lanes::ballot::{Options, Slot, to_msl};
@@ -18,15 +19,28 @@
 //! # Ok::<(), gpu_lanes::ballot::Error>(())
 //! ```
 
-mod directives;
+// `source` splits the text with `lexer` and maps it with `outline`, and `limits` checks it. `shader` then has naga read
+// it: `dialect` and `repairs` get standard WGSL past naga, `gaps` names what they cannot, and `transform` masks the
+// module. `msl` writes that module out. `wgsl` uses it only as a check, and masks the text itself with `mask_text`.
+mod dialect;
+mod edits;
 mod error;
+mod gaps;
 mod lexer;
 mod limits;
 mod mask;
+mod mask_text;
 mod msl;
+mod msl_text;
+mod outline;
+mod overrides;
+mod recognize;
+mod repairs;
 mod shader;
 mod slots;
+mod source;
 mod transform;
+mod walk;
 mod wgsl;
 
 pub use error::Error;
@@ -43,11 +57,12 @@ pub use wgsl::{Wgsl, to_wgsl};
 #[non_exhaustive]
 pub struct Options {
     /// Values for `override` declarations, each found by its name or its `@id`.
+    /// In MSL they become constants, and in WGSL the overrides' defaults.
     pub overrides: Vec<(String, f64)>,
     /// The Metal Shading Language version, as major and minor. The default is 2.2.
     pub msl_version: (u8, u8),
-    /// Whether WGSL output has `enable subgroups;`, which the standard demands and naga rejects.
-    /// It is off by default.
+    /// Whether WGSL output is standard WGSL with `enable subgroups;`, as browsers demand.
+    /// By default it is for wgpu, which rejects that directive and a few other standard forms.
     pub enable_subgroups: bool,
 }
 

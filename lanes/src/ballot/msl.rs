@@ -1,5 +1,11 @@
+//! MSL output: the masked module, written by naga.
+
 use naga::back::msl;
 
+use super::dialect::Dialect;
+use super::msl_text::{MAX_MSL_BYTES, MslText};
+use super::overrides::Values;
+use super::repairs::restore_groups;
 use super::shader::Shader;
 use super::slots::Slots;
 use super::{Binding, Error, Options, limits};
@@ -33,9 +39,13 @@ pub struct EntryPoint {
 /// `file` names the shader in errors and is not opened. The work is done on a thread of its own,
 /// for the deep stack that naga needs.
 pub fn to_msl(file: &str, source: &str, options: &Options) -> Result<Msl, Error> {
-    limits::with_deep_stack(file, || {
-        let mut shader = Shader::new(file, source, msl::supported_capabilities())?;
-        shader.resolve_overrides(&options.overrides)?;
+    limits::within_limits(file, source, |source| {
+        limits::check_msl_entry_points(source)?;
+        let mut shader = Shader::new(source, &Dialect::of(source)?, msl::supported_capabilities())
+            .map_err(|refusal| refusal.into_error(source))?;
+        source.check_entry_point()?;
+        Values::find(source, &shader.module, &options.overrides)?.resolve(source, &mut shader)?;
+        restore_groups(&mut shader.module, &shader.repairs);
         write(&shader, options.msl_version).map_err(|cause| Error::new(file, cause))
     })
 }
@@ -46,7 +56,7 @@ fn write(Shader { module, info, .. }: &Shader, version: (u8, u8)) -> Result<Msl,
     for (index, entry) in module.entry_points.iter().enumerate() {
         let name = entry.name.clone();
         let slots = Slots::assign(module, info.get_entry_point(index))
-            .map_err(|cause| format!("the entry point `{name}` {cause}"))?;
+            .map_err(|full| format!("the entry point `{name}` needs more than {full}"))?;
         options.per_entry_point_map.insert(name.clone(), slots.targets);
         entry_points.push(EntryPoint {
             name,
@@ -56,11 +66,14 @@ fn write(Shader { module, info, .. }: &Shader, version: (u8, u8)) -> Result<Msl,
         });
     }
 
-    let (code, written) = msl::write_string(module, info, &options, &Default::default())
-        .map_err(|error| format!("cannot write MSL {}.{}: {error}", version.0, version.1))?;
+    let mut writer = msl::Writer::new(MslText::default());
+    let written = writer.write(module, info, &options, &Default::default()).map_err(|error| match error {
+        msl::Error::Format(_) => format!("gpu-lanes writes no more than {} MiB of MSL", MAX_MSL_BYTES >> 20),
+        _ => format!("cannot write MSL {}.{}: {error}", version.0, version.1),
+    })?;
     // An entry point that failed is left out of the text, and reported only here.
     for (entry, msl_name) in entry_points.iter_mut().zip(written.entry_point_names) {
         entry.msl_name = msl_name.map_err(|error| format!("cannot write the entry point `{}`: {error}", entry.name))?;
     }
-    Ok(Msl { code, entry_points })
+    Ok(Msl { code: writer.finish().into_string(), entry_points })
 }

@@ -21,21 +21,34 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// The table's name, its size on a Mac, and the index.
-    fn parts(self) -> (&'static str, u8, u8) {
+    fn table_and_index(self) -> (Table, u8) {
         match self {
-            Self::Buffer(index) => ("buffer", 31, index),
-            Self::Texture(index) => ("texture", 128, index),
-            Self::Sampler(index) => ("sampler", 16, index),
-            Self::Threadgroup(index) => ("threadgroup", 31, index),
+            Self::Buffer(index) => (Table { name: "buffer", size: 31 }, index),
+            Self::Texture(index) => (Table { name: "texture", size: 128 }, index),
+            Self::Sampler(index) => (Table { name: "sampler", size: 16 }, index),
+            Self::Threadgroup(index) => (Table { name: "threadgroup", size: 31 }, index),
         }
     }
 }
 
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (table, _, index) = self.parts();
-        f.pad(&format!("{table}({index})"))
+        let (table, index) = self.table_and_index();
+        f.pad(&format!("{}({index})", table.name))
+    }
+}
+
+/// One of Metal's argument tables.
+#[derive(PartialEq)]
+pub(super) struct Table {
+    name: &'static str,
+    /// The number of slots that it has on a Mac.
+    size: u8,
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {} {} slots that Metal has", self.size, self.name)
     }
 }
 
@@ -99,19 +112,21 @@ pub struct Binding {
     pub resource: Resource,
 }
 
-/// The slots of one entry point, as users and as naga want them.
+/// The slots of one entry point.
 #[derive(Default)]
 pub(super) struct Slots {
+    /// The list for the user.
     pub bindings: Vec<Binding>,
+    /// The same slots, for naga's writer.
     pub targets: EntryPointResources,
 }
 
 impl Slots {
     /// Numbers the resources that an entry point `uses` from 0, by group and then binding.
     ///
-    /// The error is the cause, as words that follow the entry point's name.
-    pub fn assign(module: &Module, uses: &FunctionInfo) -> Result<Self, String> {
-        let name = |variable: &GlobalVariable| variable.name.clone().unwrap_or_default();
+    /// The error is the table that has too few slots.
+    pub fn assign(module: &Module, uses: &FunctionInfo) -> Result<Self, Table> {
+        let name_of = |variable: &GlobalVariable| variable.name.clone().unwrap_or_default();
         let is_runtime_sized =
             |variable: &&GlobalVariable| module.types[variable.ty].inner.needs_host_buffer_byte_size(&module.types);
         let mut used: Vec<_> = module
@@ -119,14 +134,15 @@ impl Slots {
             .iter()
             .filter_map(|(handle, variable)| (!uses[handle].is_empty()).then_some(variable))
             .collect();
+        // Variables without a binding go last.
         used.sort_by_key(|variable| (variable.binding.is_none(), variable.binding));
 
         let mut slots = Self::default();
         for &variable in &used {
-            let (name, ty) = (name(variable), &module.types[variable.ty].inner);
+            let name = name_of(variable);
+            let ty = &module.types[variable.ty].inner;
             if let Some(key) = variable.binding {
-                let (group, binding) = (key.group, key.binding);
-                let resource = Resource::Bound { name, group, binding };
+                let resource = Resource::Bound { name, group: key.group, binding: key.binding };
                 let target = slots.bind(ty, variable.space, &resource)?;
                 slots.targets.resources.insert(key, target);
             } else if variable.space == AddressSpace::Immediate {
@@ -139,14 +155,14 @@ impl Slots {
         }
         if used.iter().any(is_runtime_sized) {
             let all = module.global_variables.iter().map(|(_, variable)| variable);
-            let names = all.filter(is_runtime_sized).map(name).collect();
+            let names = all.filter(is_runtime_sized).map(name_of).collect();
             slots.targets.sizes_buffer = Some(slots.take(Slot::Buffer, &Resource::Sizes { names })?);
         }
         Ok(slots)
     }
 
-    fn bind(&mut self, ty: &TypeInner, space: AddressSpace, resource: &Resource) -> Result<BindTarget, String> {
-        let mut take = |table| self.take(table, resource);
+    fn bind(&mut self, ty: &TypeInner, space: AddressSpace, resource: &Resource) -> Result<BindTarget, Table> {
+        let mut take = |slot_at| self.take(slot_at, resource);
         let mut target = BindTarget { mutable: space.access().contains(StorageAccess::STORE), ..BindTarget::default() };
         match ty {
             TypeInner::Image { class: ImageClass::External, .. } => {
@@ -164,15 +180,15 @@ impl Slots {
         Ok(target)
     }
 
-    /// Takes the next index of a table.
-    fn take(&mut self, table: fn(u8) -> Slot, resource: &Resource) -> Result<u8, String> {
-        let (name, size, _) = table(0).parts();
-        let taken = self.bindings.iter().filter(|binding| binding.slot.parts().0 == name);
+    /// Takes the next free index of a table. `slot_at` is that table's variant of [`Slot`].
+    fn take(&mut self, slot_at: fn(u8) -> Slot, resource: &Resource) -> Result<u8, Table> {
+        let (table, _) = slot_at(0).table_and_index();
+        let taken = self.bindings.iter().filter(|binding| binding.slot.table_and_index().0 == table);
         let index = taken.count() as u8;
-        if index == size {
-            return Err(format!("needs more than the {size} {name} slots that Metal has"));
+        if index == table.size {
+            return Err(table);
         }
-        self.bindings.push(Binding { slot: table(index), resource: resource.clone() });
+        self.bindings.push(Binding { slot: slot_at(index), resource: resource.clone() });
         Ok(index)
     }
 }

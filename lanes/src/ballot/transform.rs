@@ -1,8 +1,12 @@
+//! Masks the ballots of a naga module.
+
 use std::fmt;
 
-use naga::{Block, Expression, Function, Handle, Literal, Module, ShaderStage, Span, Statement};
+use naga::{Expression, Function, Handle, Literal, Module, ShaderStage, Span, Statement};
 
-use super::mask::{Mask, mask_of_helper, mask_of_prologue};
+use super::mask::Mask;
+use super::recognize::{is_masked_module, is_masked_text};
+use super::walk::for_each_statement;
 
 /// Why [`mask_ballots`] refused a module.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +40,12 @@ impl std::error::Error for TransformError {}
 /// Each entry point that reaches a ballot sets the mask first, and gains a `subgroup_size`
 /// parameter unless it has one. Other entry points stay as they are.
 ///
-/// Returns whether the module changed. It does not if it has no ballot, if it is this function's
-/// own output, or on an error. After a change, function handles have moved up by one and an earlier
-/// `ModuleInfo` is stale, so validate the module again.
+/// Returns whether the module changed. It does not if it has no ballot, if this function or
+/// [`to_wgsl`](super::to_wgsl) has masked it already, or on an error. After a change, function handles
+/// have moved up by one and an earlier `ModuleInfo` is stale, so validate the module again.
+///
+/// A module with no entry point is also left as it is, **unmasked**, since nothing in it could set
+/// the mask. Call this once the module is linked with its entry points.
 ///
 /// # Panics
 ///
@@ -50,7 +57,10 @@ pub fn mask_ballots(module: &mut Module) -> Result<bool, TransformError> {
             return Err(TransformError::VertexStage { entry_point: entry.name.clone(), ballot });
         }
     }
-    if survey.ballots == 0 || is_masked(module, &survey) {
+    if survey.ballots == 0 || module.entry_points.is_empty() {
+        return Ok(false);
+    }
+    if is_masked_module(module, &survey) || is_masked_text(module, &survey) {
         return Ok(false);
     }
 
@@ -58,17 +68,17 @@ pub fn mask_ballots(module: &mut Module) -> Result<bool, TransformError> {
     let mask = Mask::declare(module);
     let mut functions = module.functions.take();
     let helper = module.functions.append(mask.helper(), Span::UNDEFINED);
-    let mut moved = Vec::with_capacity(functions.len());
+    let mut new_handles = Vec::with_capacity(functions.len());
     for (_, mut function, span) in functions.drain() {
-        reroute(&mut function, helper, &moved);
-        moved.push(module.functions.append(function, span));
+        reroute(&mut function, helper, &new_handles);
+        new_handles.push(module.functions.append(function, span));
     }
     if let Some(comments) = &mut module.doc_comments {
         let old = comments.functions.drain(..);
-        comments.functions = old.map(|(key, text)| (moved[key.index()], text)).collect();
+        comments.functions = old.map(|(key, text)| (new_handles[key.index()], text)).collect();
     }
     for (entry, ballot) in module.entry_points.iter_mut().zip(survey.entry_points) {
-        reroute(&mut entry.function, helper, &moved);
+        reroute(&mut entry.function, helper, &new_handles);
         if ballot.is_some() {
             mask.add_prologue(&mut entry.function, &module.types);
         }
@@ -77,104 +87,80 @@ pub fn mask_ballots(module: &mut Module) -> Result<bool, TransformError> {
 }
 
 /// Where a module's ballots are.
-struct Survey {
-    ballots: usize,
+#[derive(Default)]
+pub(super) struct Survey {
+    /// How many there are.
+    pub ballots: usize,
+    /// For each ballot whose result is the first argument of a call, the function that is called.
+    pub receivers: Vec<Handle<Function>>,
     /// For each entry point, a ballot that it reaches.
-    entry_points: Vec<Option<Span>>,
+    pub entry_points: Vec<Option<Span>>,
+    /// The same for each other function.
+    functions: Vec<Option<Span>>,
 }
 
 impl Survey {
-    /// Changes nothing; `&mut` lets it share the walk with [`reroute`].
+    /// This changes nothing. It takes `&mut` only because [`for_each_statement`] does.
     fn of(module: &mut Module) -> Self {
-        let mut ballots = 0;
-        let mut reach = |function: &mut Function, callees: &[Option<Span>]| {
-            let mut reached = None;
-            for_each_statement(&mut function.body, |statement, span| match statement {
-                Statement::SubgroupBallot { .. } => {
-                    ballots += 1;
-                    reached = reached.or(Some(span));
-                }
-                Statement::Call { function, .. } => reached = reached.or(callees[function.index()]),
-                _ => {}
-            });
-            reached
-        };
-        // Callees come first, so one sweep is enough.
-        let mut functions = Vec::new();
+        let mut survey = Self::default();
+        // A callee comes before its callers, so one sweep is enough.
         for (_, function) in module.functions.iter_mut() {
-            functions.push(reach(function, &functions));
+            let ballot = survey.add(function);
+            survey.functions.push(ballot);
         }
-        let entries = module.entry_points.iter_mut();
-        let entry_points = entries.map(|entry| reach(&mut entry.function, &functions)).collect();
-        Self { ballots, entry_points }
+        for entry in &mut module.entry_points {
+            let ballot = survey.add(&mut entry.function);
+            survey.entry_points.push(ballot);
+        }
+        survey
     }
-}
 
-/// Whether the only ballot is in a helper whose mask every prologue sets and nothing else touches.
-fn is_masked(module: &Module, survey: &Survey) -> bool {
-    let (1, Some(mask)) = (survey.ballots, all_functions(module).find_map(mask_of_helper)) else {
-        return false;
-    };
-    let mut prologues = 0;
-    for (entry, ballot) in module.entry_points.iter().zip(&survey.entry_points) {
-        if ballot.is_some() {
-            if mask_of_prologue(&entry.function, &module.types) != Some(mask) {
-                return false;
+    /// Counts the ballots of `function`, and returns one that it reaches.
+    fn add(&mut self, function: &mut Function) -> Option<Span> {
+        let mut reached = None;
+        let mut last_result = None;
+        for_each_statement(&mut function.body, |statement, span| match statement {
+            Statement::SubgroupBallot { result, .. } => {
+                self.ballots += 1;
+                reached = reached.or(Some(span));
+                // A result that a `let` names may have other uses than a call.
+                last_result = Some(*result).filter(|result| !function.named_expressions.contains_key(result));
             }
-            prologues += 1;
-        }
+            Statement::Call { function: callee, arguments, .. } => {
+                reached = reached.or(self.functions[callee.index()]);
+                if last_result.take().is_some_and(|result| arguments.first() == Some(&result)) {
+                    self.receivers.push(*callee);
+                }
+            }
+            _ => {}
+        });
+        reached
     }
-    let uses = all_functions(module)
-        .flat_map(|function| function.expressions.iter())
-        .filter(|(_, expression)| **expression == Expression::GlobalVariable(mask));
-    uses.count() == prologues + 1 && module.global_variables[mask].space == naga::AddressSpace::Private
 }
 
-/// Turns ballots into calls of `helper`, and points other calls at where their callee has `moved`.
-fn reroute(function: &mut Function, helper: Handle<Function>, moved: &[Handle<Function>]) {
+/// Turns ballots into calls of `helper`, and gives other calls their callee's new handle.
+///
+/// `new_handles` is indexed by the old ones.
+fn reroute(function: &mut Function, helper: Handle<Function>, new_handles: &[Handle<Function>]) {
     let expressions = &mut function.expressions;
     for (_, expression) in expressions.iter_mut() {
         match expression {
-            Expression::CallResult(callee) => *callee = moved[callee.index()],
+            Expression::CallResult(callee) => *callee = new_handles[callee.index()],
             Expression::SubgroupBallotResult => *expression = Expression::CallResult(helper),
             _ => {}
         }
     }
     for_each_statement(&mut function.body, |statement, span| match statement {
-        Statement::Call { function, .. } => *function = moved[function.index()],
+        Statement::Call { function, .. } => *function = new_handles[function.index()],
         &mut Statement::SubgroupBallot { result, predicate } => {
-            let always = || expressions.append(Expression::Literal(Literal::Bool(true)), span);
+            // naga takes a ballot with no predicate as one of `true`.
+            let literal_true = || expressions.append(Expression::Literal(Literal::Bool(true)), span);
             *statement = Statement::Call {
                 function: helper,
-                arguments: vec![predicate.unwrap_or_else(always)],
+                arguments: vec![predicate.unwrap_or_else(literal_true)],
                 result: Some(result),
             };
         }
         _ => {}
     });
-}
-
-/// Visits the statements of `body` at any depth, without recursion.
-fn for_each_statement(body: &mut Block, mut visit: impl FnMut(&mut Statement, Span)) {
-    let mut blocks = vec![body];
-    while let Some(block) = blocks.pop() {
-        for (statement, span) in block.span_iter_mut() {
-            visit(statement, span.map_or(Span::UNDEFINED, |span| *span));
-            match statement {
-                Statement::Block(inner) => blocks.push(inner),
-                Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
-                Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing]),
-                Statement::Switch { cases, .. } => {
-                    blocks.extend(cases.iter_mut().map(|case| &mut case.body));
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-/// The module's functions, entry points included.
-pub(super) fn all_functions(module: &Module) -> impl Iterator<Item = &Function> {
-    let entries = module.entry_points.iter().map(|entry| &entry.function);
-    module.functions.iter().map(|(_, function)| function).chain(entries)
 }

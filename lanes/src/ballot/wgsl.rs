@@ -1,16 +1,16 @@
-//! WGSL output. Most of this file makes up for what naga's writer loses of a shader's interface.
+//! WGSL output: the author's text, edited in place.
 
-use std::collections::{HashMap, HashSet};
-use std::num::NonZeroU32;
-
-use naga::back::wgsl::{WriterFlags, write_string};
-use naga::keywords::wgsl::{BUILTIN_IDENTIFIER_SET, RESERVED_SET};
-use naga::proc::{CaseInsensitiveKeywordSet, IndexableLength, NameKey, Namer};
+use naga::Span;
 use naga::valid::Capabilities;
-use naga::{ArraySize, Expression, FastHashMap, Handle, Module, Override, TypeInner};
 
-use super::lexer::{find_after, tokens};
-use super::shader::Shader;
+use super::dialect::{Dialect, wgpu_note};
+use super::edits::Edits;
+use super::mask_text::{Uniformity, mask_text};
+use super::outline::Outline;
+use super::overrides::Values;
+use super::repairs::Repairs;
+use super::shader::{Refusal, Shader};
+use super::source::Source;
 use super::{Error, Options, limits};
 
 /// A shader in WGSL.
@@ -19,160 +19,102 @@ use super::{Error, Options, limits};
 pub struct Wgsl {
     /// The source text.
     pub code: String,
-    /// A sentence for each way in which a host must treat it differently from the input.
+    /// A sentence for each change besides the mask, and for each thing in the shader that wgpu will reject.
     pub notes: Vec<String>,
 }
 
 /// Masks the ballots of standard WGSL, and gives WGSL back.
 ///
-/// A shader that needs no change keeps its text. Any other is written afresh by naga, without its
-/// comments. Overrides stay unless `options` gives one a value or [`Wgsl::notes`] says otherwise.
+/// The text is edited in place, so comments, attributes, names and line ends stay. Each ballot is passed to a helper,
+/// and each function that reaches one receives the subgroup size. [`Options::enable_subgroups`] says whether the
+/// result is for browsers or for wgpu.
 ///
 /// `file` names the shader in errors and is not opened. The work is done on a thread of its own,
 /// for the deep stack that naga needs.
 pub fn to_wgsl(file: &str, source: &str, options: &Options) -> Result<Wgsl, Error> {
-    const ENABLE: &str = "enable subgroups;\n";
-    // The first is not WGSL, and the writer cannot write the others.
-    let capabilities = Capabilities::all()
-        - Capabilities::SUBGROUP_VERTEX_STAGE
-        - Capabilities::EARLY_DEPTH_TEST
-        - Capabilities::RAY_QUERY;
-    limits::with_deep_stack(file, || {
-        let mut shader = Shader::new(file, source, capabilities)?;
-        let had_enable = shader.directives.enabled_subgroups;
-        let mut notes = Vec::new();
-        if had_enable && !options.enable_subgroups {
-            notes.push("`enable subgroups;` is left out, as wgpu needs; --enable-subgroups keeps it".into());
-        }
-        let enable = if options.enable_subgroups { ENABLE } else { "" };
-        let code = if shader.changed || !options.overrides.is_empty() {
-            let body = write(&mut shader, options, &mut notes)?;
-            [enable, &shader.directives.others, &body].concat()
-        } else if had_enable && options.enable_subgroups {
-            shader.source.text
-        } else {
-            [enable, &shader.directives.blanked].concat()
-        };
-        Ok(Wgsl { code, notes })
-    })
+    limits::within_limits(file, source, |source| edit(source, options))
 }
 
-fn write(shader: &mut Shader, options: &Options, notes: &mut Vec<String>) -> Result<String, Error> {
-    if find_after(&shader.source.text, "@", "diagnostic").is_some() {
-        notes.push("@diagnostic attributes are lost: use a `diagnostic` directive, which is kept".into());
+fn edit(source: &Source, options: &Options) -> Result<Wgsl, Error> {
+    let dialect = Dialect::of(source)?;
+    let mut edits = Edits::default();
+    let mut notes = Vec::new();
+    if !options.enable_subgroups {
+        dialect.edit(&mut edits, "");
+        notes.clone_from(&dialect.notes);
+    } else if !dialect.enables_subgroups {
+        edits.insert(0, "enable subgroups;\n");
     }
-    let computed = has_computed_override(&shader.module);
-    if computed {
-        notes.push("the overrides are now constants: naga cannot write one that is computed".into());
-    }
-    let resolve = computed || !options.overrides.is_empty();
-    if resolve {
-        shader.resolve_overrides(&options.overrides)?;
-    }
-    let mut stand_ins = stand_in_for_sizes(&mut shader.module);
-    let mut replacements = HashMap::new();
-    if resolve {
-        // naga keeps resolved overrides, as the sizes of arrays.
-        for (number, handle) in stand_ins.drain(..) {
-            let Ok(IndexableLength::Known(size)) = ArraySize::Pending(handle).resolve(shader.module.to_ctx()) else {
-                return Err(Error::new(shader.source.file, "the size of an array is not positive"));
-            };
-            replacements.insert(number.to_string(), size.to_string());
-        }
-        shader.module.overrides.clear();
-    }
-    let text = write_string(&shader.module, &shader.info, WriterFlags::empty())
-        .map_err(|error| Error::new(shader.source.file, format!("cannot write WGSL: {error}")))?;
 
-    // Hosts find entry points and overrides by name, but the writer turns `pass2` into `pass2_`.
-    let written = written_names(&shader.module);
-    let words: HashSet<_> = tokens(&text).map(|token| token.text).collect();
-    for (key, name) in interface(&shader.module) {
-        let written = &written[&key];
-        if !words.contains(name) {
-            replacements.insert(written.clone(), name.to_owned());
-        } else if written != name {
-            notes.push(format!("`{name}` is now named `{written}`"));
-        }
-    }
-    for (number, handle) in stand_ins {
-        let written = &written[&NameKey::Override(handle)];
-        let name = replacements.get(written).unwrap_or(written).clone();
-        replacements.insert(number.to_string(), name);
-    }
-    Ok(replace_words(&text, &replacements))
-}
-
-/// Whether the module scope has an expression like `size * 2`, on which the writer would panic.
-fn has_computed_override(module: &Module) -> bool {
-    use Expression::{Compose, Constant, Literal, Override, Splat, ZeroValue};
-    !module.global_expressions.iter().all(|(_, expression)| {
-        matches!(expression, Literal(_) | Constant(_) | Override(_) | ZeroValue(_) | Compose { .. } | Splat { .. })
-    })
-}
-
-/// Puts a number that no real size has in place of each override that is a size, and lists them.
-///
-/// The writer would give `@workgroup_size(n)` as 1, and `array<T, n>` as `array<n>`.
-fn stand_in_for_sizes(module: &mut Module) -> Vec<(NonZeroU32, Handle<Override>)> {
-    let mut stand_ins = Vec::new();
-    let mut stand_in = |handle| {
-        let number = NonZeroU32::MIN.saturating_add(4_123_456_789 + stand_ins.len() as u32);
-        stand_ins.push((number, handle));
-        number
-    };
-    for entry in &mut module.entry_points {
-        let overrides = entry.workgroup_size_overrides.unwrap_or_default();
-        for (size, expression) in entry.workgroup_size.iter_mut().zip(overrides) {
-            if let Some(&Expression::Override(handle)) = expression.map(|e| &module.global_expressions[e]) {
-                *size = stand_in(handle).get();
+    match Shader::new(source, &dialect, Capabilities::all() - Capabilities::SUBGROUP_VERTEX_STAGE) {
+        Ok(shader) => {
+            Values::find(source, &shader.module, &options.overrides)?.set_defaults(source, &shader, &mut edits)?;
+            if !options.enable_subgroups {
+                repair_for_wgpu(source, &shader.repairs, &mut edits, &mut notes)?;
             }
         }
+        // Masking needs only the text, but an override's type has to come from naga.
+        Err(Refusal::Gap(gap)) if options.overrides.is_empty() => notes.push(gap.note(source)),
+        Err(refusal) => return Err(refusal.into_error(source)),
     }
-    let handles: Vec<_> = module.types.iter().map(|(handle, _)| handle).collect();
-    for handle in handles {
-        let mut ty = module.types[handle].clone();
-        if let TypeInner::Array { size, .. } | TypeInner::BindingArray { size, .. } = &mut ty.inner
-            && let ArraySize::Pending(pending) = *size
-        {
-            *size = ArraySize::Constant(stand_in(pending));
-            module.types.replace(handle, ty);
+
+    source.check_entry_point()?;
+    if mask_text(source, &mut edits)? == Uniformity::InDoubt {
+        soften_uniformity_check(&source.outline, &mut edits, &mut notes);
+    }
+    Ok(Wgsl { code: edits.apply(source.text), notes })
+}
+
+/// Makes in the text those of the module's repairs that can be made there, and tells of the others.
+fn repair_for_wgpu(
+    source: &Source,
+    repairs: &Repairs,
+    edits: &mut Edits,
+    notes: &mut Vec<String>,
+) -> Result<(), Error> {
+    if !repairs.signed_lane_calls.is_empty() {
+        source.check_not_hidden("u32")?;
+        for &call in &repairs.signed_lane_calls {
+            convert_lane_index(&source.outline, call, edits).expect("naga found a call with two arguments here");
         }
+        notes.push(wgpu_note("signed lane indices are converted to `u32`"));
     }
-    stand_ins
-}
-
-/// The entry points and overrides, with their names.
-fn interface(module: &Module) -> impl Iterator<Item = (NameKey, &str)> {
-    let entry_points = module.entry_points.iter().enumerate();
-    let entry_points = entry_points.map(|(index, entry)| (NameKey::EntryPoint(index as _), &*entry.name));
-    let overrides = module.overrides.iter();
-    let overrides = overrides.filter_map(|(handle, item)| Some((NameKey::Override(handle), item.name.as_deref()?)));
-    entry_points.chain(overrides)
-}
-
-/// The names that the writer uses. It does not tell them, so this sets up a namer as it does.
-fn written_names(module: &Module) -> FastHashMap<NameKey, String> {
-    let mut names = FastHashMap::default();
-    Namer::default().reset(
-        module,
-        &RESERVED_SET,
-        &BUILTIN_IDENTIFIER_SET,
-        CaseInsensitiveKeywordSet::empty(),
-        &["__", "_naga"],
-        &mut names,
-    );
-    names
-}
-
-fn replace_words(text: &str, replacements: &HashMap<String, String>) -> String {
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for token in tokens(text) {
-        if let Some(replacement) = replacements.get(token.text) {
-            result.extend([&text[copied..token.start], replacement]);
-            copied = token.range().end;
-        }
+    if repairs.has_endless_loop {
+        notes.push("wgpu rejects a function with a result that ends in a `loop`: add a `return` after it".into());
     }
-    result + &text[copied..]
+    if !repairs.flattened_groups.is_empty() {
+        let note = "wgpu rejects `subgroup_id` and `subgroup_invocation_id` in a work group of several dimensions: \
+                    give the group one, and work out x and y from `local_invocation_index`";
+        notes.push(note.into());
+    }
+    Ok(())
+}
+
+/// Puts `u32(…)` around the second argument of the call whose name is at `call`.
+fn convert_lane_index(outline: &Outline, call: Span, edits: &mut Edits) -> Option<()> {
+    let name = outline.tokens.binary_search_by_key(&call.to_range()?.start, |token| token.start).ok()?;
+    let first = outline.find(name + 2, ",")? + 1;
+    let after_last = outline.find(first, ",").unwrap_or(outline.end_of(name + 1));
+    edits.insert(outline.tokens[first].start, "u32(");
+    edits.insert(outline.tokens[after_last - 1].end(), ")");
+    Some(())
+}
+
+/// Turns the browsers' uniformity errors into warnings, unless the author has set their severity.
+///
+/// Otherwise they could reject a subgroup operation in a branch that depends on a masked ballot.
+fn soften_uniformity_check(outline: &Outline, edits: &mut Edits, notes: &mut Vec<String>) {
+    const DIRECTIVE: &str = "diagnostic(warning, subgroup_uniformity);";
+    let mut filters = outline.directives.iter().filter(|directive| outline.text(directive.start) == "diagnostic");
+    if filters.any(|filter| filter.clone().any(|at| outline.text(at) == "subgroup_uniformity")) {
+        return;
+    }
+    match outline.directives.last() {
+        Some(last) => edits.insert(outline.tokens[last.end].end(), format!(" {DIRECTIVE}")),
+        None => edits.insert(0, format!("{DIRECTIVE}\n")),
+    }
+    notes.push(format!(
+        "`{DIRECTIVE}` is added, since browsers may take the subgroup size as non-uniform \
+         in a fragment shader or a struct"
+    ));
 }

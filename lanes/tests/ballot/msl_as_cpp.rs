@@ -7,11 +7,11 @@ use std::process::Command;
 
 use gpu_lanes::ballot::naga::back::{msl, pipeline_constants::process_overrides};
 
-use crate::cases::{CASES, Case};
+use crate::cases::{CASES, Case, in_one_dimension};
 
 /// naga's own MSL and the entry point's name in it.
 fn untransformed(case: &Case) -> (String, String) {
-    let module = crate::parse(&case.untransformed());
+    let module = crate::parse(&in_one_dimension(&case.untransformed()));
     let info = crate::validate(&module);
     let (module, info) = process_overrides(&module, &info, None, &Default::default()).unwrap();
     let options = msl::Options { lang_version: (2, 2), ..msl::Options::default() };

@@ -1,16 +1,10 @@
 //! What the two writers print.
 
-use gpu_lanes::ballot::{Options, Slot, to_msl, to_wgsl};
+use gpu_lanes::ballot::{Slot, to_msl};
 use insta::assert_snapshot;
 
 use crate::cases::CASES;
-use crate::{MAIN, msl, wgsl};
-
-fn overriding(name: &str, value: f64) -> Options {
-    let mut options = Options::default();
-    options.overrides.push((name.to_owned(), value));
-    options
-}
+use crate::{msl, overriding, shaders_in, standard, wgsl};
 
 #[test]
 fn snapshots() {
@@ -18,49 +12,24 @@ fn snapshots() {
     shaders.dedup();
     shaders.push(("resources", include_str!("../shaders/resources.wgsl")));
     for (name, source) in shaders {
-        let both = format!("{}\n{}", wgsl(source).code, msl(source).unwrap().code);
+        let both = format!("{}\n{}", standard(source).code, msl(source).unwrap().code);
         assert_snapshot!(name, both, "WGSL, then MSL");
     }
 }
 
 #[test]
-fn the_directive_is_put_back_on_request_and_only_once() {
-    let mut options = Options::default();
-    options.enable_subgroups = true;
-    for source in [MAIN, &format!("enable subgroups; {MAIN}"), "fn f() {}"] {
-        let once = to_wgsl("a", source, &options).unwrap();
-        assert_eq!(once.code, format!("enable subgroups;\n{}", wgsl(source).code));
-        assert!(once.notes.is_empty());
-        assert_eq!(to_wgsl("a", &once.code, &options).unwrap().code, once.code);
+fn standard_forms_become_msl() {
+    for (name, source) in shaders_in("standard") {
+        assert!(msl(&source).unwrap().code.contains("[[threads_per_simdgroup]]"), "{name}");
     }
 }
 
 #[test]
-fn a_shader_without_a_ballot_keeps_its_text() {
-    let source = "// subgroupBallot\noverride a = 2; override b = a * a;\nfn f1() {}";
-    assert_eq!(wgsl(source).code, source);
-}
-
-#[test]
-fn a_name_that_cannot_be_kept_is_reported() {
-    let output = wgsl(&format!("override gain = 1; fn f(gain: i32) {{}} {MAIN}"));
-    assert_eq!(output.notes, ["`gain` is now named `gain_1`"]);
-    assert!(output.code.contains("override gain_1:"));
-}
-
-#[test]
-fn computed_overrides_become_constants_in_wgsl() {
-    let source = "
-        override side = 4u;
-        var<workgroup> cells: array<u32, side * side>;
-        @compute @workgroup_size(side * 2) fn main() { cells[0] = subgroupBallot(true).x; }";
-    let output = wgsl(source);
-    assert!(matches!(&output.notes[..], [note] if note.contains("now constants")));
-    assert!(!output.code.contains("override"));
-    assert!(output.code.contains("array<u32, 16>") && output.code.contains("size(8, 1, 1)"));
-
-    let code = to_wgsl("a", source, &overriding("side", 3.0)).unwrap().code;
-    assert!(code.contains("array<u32, 9>") && code.contains("size(6, 1, 1)"));
+fn groups_of_several_dimensions_keep_their_sizes() {
+    let msl = to_msl("a", include_str!("../shaders/standard/groups.wgsl"), &overriding("rows", 3.0)).unwrap();
+    let sizes: Vec<_> = msl.entry_points.iter().map(|entry| (&*entry.name, entry.workgroup_size.unwrap())).collect();
+    assert_eq!(sizes, [("pass1", [8, 6, 1]), ("pass2", [4, 2, 8])]);
+    assert_eq!(msl.code.matches("kernel void").count(), 2);
 }
 
 #[test]

@@ -1,10 +1,15 @@
 //! The transform on naga modules.
 
 use gpu_lanes::ballot::naga::front::wgsl::{Frontend, Options};
+use gpu_lanes::ballot::naga::{Module, back};
 use gpu_lanes::ballot::{TransformError, mask_ballots};
 
-use crate::cases::CASES;
+use crate::cases::{CASES, in_one_dimension};
 use crate::{MAIN, parse, validate, wgsl};
+
+fn written(module: &Module) -> String {
+    back::wgsl::write_string(module, &validate(module), back::wgsl::WriterFlags::empty()).unwrap()
+}
 
 fn assert_left_alone(source: &str) {
     let mut module = parse(source);
@@ -21,23 +26,23 @@ fn a_module_without_a_ballot_is_left_alone() {
 #[test]
 fn a_second_run_changes_nothing() {
     for case in CASES {
-        let mut module = parse(&case.untransformed());
+        let mut module = parse(&in_one_dimension(&case.untransformed()));
         assert_eq!(mask_ballots(&mut module), Ok(true), "{}", case.name);
         validate(&module);
         let once = format!("{module:?}");
         assert_eq!(mask_ballots(&mut module), Ok(false), "{}", case.name);
         assert_eq!(format!("{module:?}"), once);
 
-        let text = wgsl(case.source).code;
-        assert_eq!(text.matches("subgroupBallot").count(), 1, "{text}");
-        assert_left_alone(&text);
-        assert_eq!(wgsl(&text).code, text);
+        assert_left_alone(&written(&module));
+        assert_left_alone(&wgsl(&in_one_dimension(case.source)).code);
     }
 }
 
 #[test]
 fn output_that_was_edited_is_masked_again() {
-    let output = wgsl(MAIN).code;
+    let mut module = parse(MAIN);
+    mask_ballots(&mut module).unwrap();
+    let output = written(&module);
     for (old, new) in [
         ("return;", "_ = subgroupBallot(true);"),
         ("return;", "ballot_mask = vec4(~0u); _ = masked_ballot(true);"),
@@ -52,6 +57,27 @@ fn output_that_was_edited_is_masked_again() {
         assert_ne!(edited, output);
         assert_eq!(mask_ballots(&mut parse(&edited)), Ok(true), "{edited}");
     }
+}
+
+#[test]
+fn wgsl_output_that_was_edited_is_masked_again() {
+    let output = wgsl(MAIN).code;
+    for (old, new) in [
+        ("_ = ", "_ = subgroupBallot(true); _ = "),
+        ("_ = masked_ballot(subgroupBallot(true),", "let raw = subgroupBallot(true); _ = masked_ballot(raw,"),
+        ("vote & (", "vote | ("),
+        ("size >> 5u", "size >> 4u"),
+        ("return vote", "if true { return vote; } return vote"),
+    ] {
+        let edited = output.replacen(old, new, 1);
+        assert_ne!(edited, output);
+        assert_eq!(mask_ballots(&mut parse(&edited)), Ok(true), "{edited}");
+    }
+}
+
+#[test]
+fn a_module_without_an_entry_point_gets_no_mask_that_nothing_sets() {
+    assert_left_alone("fn vote() -> vec4<u32> { return subgroupBallot(true); }");
 }
 
 #[test]
@@ -83,9 +109,9 @@ fn a_ballot_in_a_vertex_shader_is_an_error_that_changes_nothing() {
 #[test]
 fn doc_comments_stay_with_their_functions() {
     let mut frontend = Frontend::new_with_options(Options { parse_doc_comments: true, ..Options::new() });
-    let source = "/// a\nfn a() { _ = subgroupBallot(true); }\n/// b\nfn b() { a(); }";
+    let source = "/// a\nfn a() { _ = subgroupBallot(true); }\n/// b\nfn b() { a(); }\n@fragment fn shade() {}";
     let mut module = frontend.parse(source).unwrap();
-    mask_ballots(&mut module).unwrap();
+    assert_eq!(mask_ballots(&mut module), Ok(true));
     let comments = &module.doc_comments.as_ref().unwrap().functions;
     assert_eq!(comments.len(), 2);
     for (&function, lines) in comments {

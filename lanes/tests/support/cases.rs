@@ -1,5 +1,7 @@
 //! The shaders that the tests run, on lavapipe and as C++.
 
+use gpu_lanes::ballot::{Options, to_wgsl};
+
 /// An entry point that stores a ballot in `out[i]` for each invocation `i`.
 pub struct Case {
     pub name: &'static str,
@@ -9,10 +11,20 @@ pub struct Case {
 }
 
 impl Case {
-    /// The source without the one directive that naga rejects.
+    /// The source in the form that wgpu reads, but with no mask.
     pub fn untransformed(&self) -> String {
-        self.source.replace("enable subgroups;", "")
+        // The ballots are hidden from the transform behind another name.
+        let stand_in = "fn stand_in(vote: bool) -> vec4u { return vec4u(); }";
+        let hidden =
+            self.source.replace("subgroupBallot()", "subgroupBallot(true)").replace("subgroupBallot", "stand_in");
+        let code = to_wgsl(self.name, &format!("{hidden}{stand_in}"), &Options::default()).unwrap().code;
+        code.replace(stand_in, "").replace("stand_in", "subgroupBallot")
     }
+}
+
+/// The one case that naga rejects for the shape of its work group, with a shape that it takes.
+pub fn in_one_dimension(wgsl: &str) -> String {
+    wgsl.replace("@workgroup_size(16, 2)", "@workgroup_size(32)")
 }
 
 macro_rules! cases {
@@ -41,4 +53,9 @@ pub const CASES: &[Case] = cases! {
     "clashing_names": "main",
     "overrides": "pass2",
     "fragment": "shade",
+    "excused": "main",
+    "call_forms": "main",
+    "elect": "main",
+    "signed_lanes": "main",
+    "group_2d": "main",
 };

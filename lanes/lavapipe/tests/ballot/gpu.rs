@@ -3,6 +3,8 @@
 use pollster::block_on;
 use wgpu::*;
 
+use crate::cases::in_one_dimension;
+
 const OUT_BYTES: u64 = 256 * 16;
 
 pub struct Gpu {
@@ -21,19 +23,21 @@ impl Gpu {
         let adapter = block_on(instance.enumerate_adapters(Backends::VULKAN))
             .into_iter()
             .find(|adapter| adapter.get_info().name.starts_with("llvmpipe"))?;
-        let (device, queue) = block_on(
-            adapter.request_device(&DeviceDescriptor { required_features: Features::SUBGROUP, ..Default::default() }),
-        )
+        let (device, queue) = block_on(adapter.request_device(&DeviceDescriptor {
+            required_features: Features::SUBGROUP | Features::PASSTHROUGH_SHADERS,
+            ..Default::default()
+        }))
         .unwrap();
         Some(Self { device, queue, subgroup_size: adapter.get_info().subgroup_max_size })
     }
 
     /// Runs one work group.
     pub fn compute(&self, wgsl: &str, entry_point: &str) -> Vec<u128> {
+        let module = if in_one_dimension(wgsl) == wgsl { self.module(wgsl) } else { self.module_2d(wgsl) };
         let pipeline = self.device.create_compute_pipeline(&ComputePipelineDescriptor {
             label: None,
-            layout: None,
-            module: &self.module(wgsl),
+            layout: Some(&self.compute_layout()),
+            module: &module,
             entry_point: Some(entry_point),
             compilation_options: Default::default(),
             cache: None,
@@ -96,6 +100,40 @@ impl Gpu {
     fn module(&self, wgsl: &str) -> ShaderModule {
         self.device
             .create_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(wgsl.into()) })
+    }
+
+    /// wgpu rejects `subgroup_invocation_id` in a group of two dimensions, which Vulkan allows. So naga validates the
+    /// shader in one dimension, and the driver gets SPIR-V with the real size.
+    fn module_2d(&self, wgsl: &str) -> ShaderModule {
+        use naga::valid::{Capabilities, ValidationFlags, Validator};
+        let parse = |wgsl: &str| naga::front::wgsl::parse_str(wgsl).unwrap();
+        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+        let info = validator.validate(&parse(&in_one_dimension(wgsl))).unwrap();
+        let module = parse(wgsl);
+        let options = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
+        let spirv = naga::back::spv::write_vec(&module, &info, &options, None).unwrap();
+        let entry = &module.entry_points[0];
+        let entry =
+            PassthroughShaderEntryPoint { name: (&entry.name).into(), workgroup_size: entry.workgroup_size.into() };
+        let descriptor = ShaderModuleDescriptorPassthrough {
+            spirv: Some(spirv.into()),
+            entry_points: vec![entry].into(),
+            ..Default::default()
+        };
+        // SAFETY: naga wrote this SPIR-V from a module that it validated above, but for the group's size.
+        unsafe { self.device.create_shader_module_passthrough(descriptor) }
+    }
+
+    /// The layout of `out`, which wgpu cannot work out from SPIR-V.
+    fn compute_layout(&self) -> PipelineLayout {
+        let ty = BufferBindingType::Storage { read_only: false };
+        let ty = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let entries = &[BindGroupLayoutEntry { binding: 0, visibility: ShaderStages::COMPUTE, ty, count: None }];
+        let group = self.device.create_bind_group_layout(&BindGroupLayoutDescriptor { label: None, entries });
+        self.device.create_pipeline_layout(&PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&group)],
+            ..Default::default()
+        })
     }
 
     fn run(&self, layout: &BindGroupLayout, record: impl FnOnce(&mut CommandEncoder, &BindGroup)) -> Vec<u128> {

@@ -118,10 +118,10 @@ fn is_right(gpu: &Gpu, case: &Case, wgsl: &str) -> bool {
 /// ORs `bits` into every raw ballot.
 fn with_bits_set(wgsl: &str, bits: u128) -> String {
     let [x, y, z, w] = [0, 32, 64, 96].map(|shift| (bits >> shift) as u32);
-    wgsl.replace("subgroupBallot()", "subgroupBallot(true)").replace("subgroupBallot(", "tampered(")
+    wgsl.replace("subgroupBallot", "tampered")
         + &format!(
-            "fn tampered(vote: bool) -> vec4<u32> {{
-                return subgroupBallot(vote) | vec4({x}u, {y}u, {z}u, {w}u);
+            "fn tampered(vote: bool) -> vec4u {{
+                return subgroupBallot(vote) | vec4u({x}u, {y}u, {z}u, {w}u);
             }}"
         )
 }

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The version of MSL to print [default: 2.2, which is also the lowest]
     #[arg(long, value_name = "VERSION", value_parser = parse_version)]
     msl_version: Option<(u8, u8)>,
-    /// Start WGSL output with `enable subgroups;`, which browsers demand and wgpu rejects
+    /// Print standard WGSL with `enable subgroups;`, for browsers, instead of WGSL for wgpu
     #[arg(long)]
     enable_subgroups: bool,
 }
