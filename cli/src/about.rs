@@ -9,8 +9,8 @@ use sqtt::Kernel;
 use crate::report::print;
 use crate::{Command, output_file};
 
-pub fn kernels() -> Result<()> {
-    let lines: String = Kernel::available().iter().map(|kernel| format!("{kernel}\n")).collect();
+pub fn simd() -> Result<()> {
+    let lines: String = Kernel::available().iter().map(|backend| format!("{backend}\n")).collect();
     print(lines)
 }
 

@@ -10,7 +10,7 @@ use sqtt::{CutError, Cutter};
 
 use crate::input::{Input, ReadOptions};
 use crate::text::counted;
-use crate::{output_file, report};
+use crate::{output_file, progress, report};
 
 #[derive(Args)]
 pub struct Cut {
@@ -42,9 +42,9 @@ impl Cut {
     pub fn run(&self) -> Result<()> {
         let input = self.options.open(std::slice::from_ref(&self.path))?;
         let Some(stream) = self.choose(&input)? else { return Ok(()) };
-        let cutter = Cutter::new(stream.arch(), self.dispatch.clone()).with_kernel(input.kernel());
+        let cutter = Cutter::new(stream.arch(), self.dispatch.clone()).with_kernel(input.options().backend());
         let cutter = stream.header().into_iter().fold(cutter, Cutter::with_header);
-        let tokens = input.reader(&stream).with_context(|| stream.to_string())?;
+        let tokens = stream.reader().map(progress::Counted).with_context(|| stream.to_string())?;
 
         // Kept apart from the output's own errors, so that a fault of the input is not told as a failed write.
         let mut outcome = None;

@@ -1,13 +1,13 @@
 //! The options of every command that reads traces, and the streams that they lead to.
 
-use std::io::{self, Read};
+use std::io;
 use std::iter;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use sqtt::container::{Opener, Stream};
-use sqtt::{Arch, Decoder, Kernel, Scanner};
+use sqtt::{Arch, Chip, GpuKernel, Kernel, Reading, Runs};
 
 use crate::{paths, progress};
 
@@ -34,9 +34,15 @@ impl InputArgs {
 pub struct ReadOptions {
     #[arg(long, value_name = "NAME", help_heading = "Reading", help = arch_help())]
     arch: Option<Arch>,
-    /// Use this one of `sqtt kernels` [default: the first]
+    /// The chip that was traced, such as gfx950, where the capture does not say
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
-    kernel: Option<Kernel>,
+    chip: Option<Chip>,
+    /// The real-time clock's frequency [default: the capture's, or else the chip's usual one]
+    #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u64).range(1..))]
+    clock_hz: Option<u64>,
+    /// Use this one of the backends that `sqtt simd` lists [default: the first]
+    #[arg(long, alias = "kernel", value_name = "NAME", help_heading = "Reading")]
+    simd: Option<Kernel>,
     /// Use this many threads [default: one per core]
     #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
     threads: Option<u16>,
@@ -54,19 +60,36 @@ impl ReadOptions {
         pool.use_current_thread().build_global().context("cannot start the threads")?;
         let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
         progress::start(files.iter().flatten());
-        Ok(Input {
-            files,
-            opener: Opener::new().force_arch(self.arch),
-            kernel: self.kernel.unwrap_or_else(Kernel::best),
-        })
+        let opener = Opener::new().force_arch(self.arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
+        let options = sqtt::ReadOptions::new().with_backend(self.simd.unwrap_or_else(Kernel::best));
+        let options = options.with_progress(|bytes| {
+            progress::advance(bytes);
+            Ok(())
+        });
+        Ok(Input { paths: paths.to_vec(), files, opener, options })
+    }
+}
+
+/// The choice among GPU kernels.
+#[derive(Args, Clone, Default)]
+pub struct NameArgs {
+    /// Keep only the kernels whose name or symbol contains this text, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    pub name: Option<String>,
+}
+
+impl NameArgs {
+    pub fn keeps(&self, kernel: &GpuKernel) -> bool {
+        self.name.as_ref().is_none_or(|text| kernel.matches(text))
     }
 }
 
 /// The files to read, in order.
 pub struct Input {
+    paths: Vec<PathBuf>,
     files: Vec<Result<PathBuf, String>>,
     opener: Opener,
-    kernel: Kernel,
+    options: sqtt::ReadOptions,
 }
 
 impl Input {
@@ -75,8 +98,24 @@ impl Input {
         self.files.iter().flatten().cloned().collect()
     }
 
-    pub fn kernel(&self) -> Kernel {
-        self.kernel
+    /// The SIMD backend, and the progress bar.
+    pub fn options(&self) -> &sqtt::ReadOptions {
+        &self.options
+    }
+
+    /// A reading of one of [`streams`](Self::streams).
+    pub fn reading<'a>(&self, stream: &'a Stream) -> Reading<'a> {
+        Reading::new(stream).with(&self.options)
+    }
+
+    /// The same streams, run by run.
+    pub fn runs(&self) -> Runs {
+        let groups = self.paths.chunk_by(|a, b| !paths::is_stdin(a) && !paths::is_stdin(b));
+        let runs = groups.map(|group| match group {
+            [path] if paths::is_stdin(path) => Runs::of_streams(self.opener.read(path, io::stdin())),
+            files => Runs::open(&self.opener, files),
+        });
+        runs.reduce(Runs::chain).unwrap_or_else(|| Runs::of_streams(iter::empty()))
     }
 
     /// Every stream, opened as it is asked for. An error names its file and is for `report::error`; the rest go on.
@@ -105,20 +144,5 @@ impl Input {
             (stream, size)
         });
         sqtt::for_each_in_order(jobs, read_ahead * rayon::current_num_threads() as u64, work, sink)
-    }
-
-    /// A scanner for [`reader`](Self::reader), on the chosen kernel.
-    pub fn scanner(&self, stream: &Stream) -> Scanner {
-        Scanner::with_kernel(stream.arch(), self.kernel).starting_at(stream.first_token())
-    }
-
-    /// A decoder for [`reader`](Self::reader), on the chosen kernel.
-    pub fn decoder(&self, stream: &Stream) -> Decoder {
-        Decoder::with_kernel(stream.arch(), self.kernel).starting_at(stream.first_token())
-    }
-
-    /// The stream's bare tokens. Reading them moves the progress bar.
-    pub fn reader(&self, stream: &Stream) -> io::Result<impl Read + Send + use<>> {
-        stream.reader().map(progress::Counted)
     }
 }

@@ -32,9 +32,9 @@ enum Command {
     /// Draw waves and dispatches over time, for Perfetto or as a picture
     Timeline(timeline::Command),
     /// List the kernel launches
-    Dispatches(list::ListArgs),
+    Dispatches(list::KernelListArgs),
     /// List the waves, with where and when they ran
-    Waves(list::ListArgs),
+    Waves(list::KernelListArgs),
     /// List flushes, code-object loads, stalls, losses, context switches and values from shaders
     Events(list::ListArgs),
     /// List the rare tokens: register writes and events
@@ -47,8 +47,9 @@ enum Command {
     Cut(cut::Cut),
     /// Write a made-up trace for any generation
     Synth(synth::Synth),
-    /// List the kernels that this CPU can run, best first
-    Kernels,
+    /// List the SIMD backends that this CPU can run, best first
+    #[command(alias = "kernels")]
+    Simd,
     /// Check, show or compare the specs that describe GPU generations
     #[command(subcommand)]
     Spec(spec::Spec),
@@ -62,8 +63,8 @@ fn main() -> ExitCode {
     report::exit_status(match Command::parse() {
         Command::Summary(command) => command.run(),
         Command::Info(command) => command.run(&list::Info),
-        Command::Dispatches(command) => command.run(&list::Dispatches),
-        Command::Waves(command) => command.run(&list::Waves),
+        Command::Dispatches(command) => command.run(list::Dispatches),
+        Command::Waves(command) => command.run(list::Waves),
         Command::Events(command) => command.run(&list::Events),
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),
@@ -71,7 +72,7 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.run(),
         Command::Cut(command) => command.run(),
         Command::Synth(command) => command.run(),
-        Command::Kernels => about::kernels(),
+        Command::Simd => about::simd(),
         Command::Spec(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),

@@ -47,19 +47,22 @@ pub fn finish() {
     }
 }
 
+/// Moves the bar on by the bytes that have been read.
+pub fn advance(bytes: u64) {
+    if let Some(bar) = BAR.get() {
+        static SHOWN: std::sync::Once = std::sync::Once::new();
+        if bar.elapsed() >= DELAY {
+            SHOWN.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
+        }
+        bar.inc(bytes);
+    }
+}
+
 /// A reader whose bytes move the bar.
 pub struct Counted<R>(pub R);
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.0.read(buffer)?;
-        if let Some(bar) = BAR.get() {
-            static SHOWN: std::sync::Once = std::sync::Once::new();
-            if bar.elapsed() >= DELAY {
-                SHOWN.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
-            }
-            bar.inc(len as u64);
-        }
-        Ok(len)
+        self.0.read(buffer).inspect(|&len| advance(len as u64))
     }
 }

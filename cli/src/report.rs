@@ -35,6 +35,15 @@ pub fn warning(message: impl Display) {
     say("warning", message);
 }
 
+/// Reports what is wrong with a stream, as an error or a warning.
+pub fn fault(stream: impl Display, fault: &sqtt::Fault) {
+    if fault.is_error() {
+        error(format_args!("{stream}: {fault}"));
+    } else {
+        warning(format_args!("{stream}: {fault}"));
+    }
+}
+
 /// As [`error`], for a diagnostic that is already laid out and safe for a terminal.
 pub fn diagnostic(text: impl Display) {
     FAILED.store(true, Ordering::Relaxed);

@@ -1,42 +1,66 @@
 //! `sqtt timeline`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use sqtt::timeline::Timeline;
 
-use crate::input::InputArgs;
+use crate::input::{InputArgs, NameArgs};
 use crate::{output_file, report};
 
 #[derive(Args)]
 pub struct Command {
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    kernels: NameArgs,
     /// The file to write: FILE.pftrace for ui.perfetto.dev, or FILE.svg for a picture
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// What to write, for a FILE that does not say, such as - for standard output
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A trace for ui.perfetto.dev
+    Pftrace,
+    /// A picture
+    Svg,
 }
 
 impl Command {
+    fn format(&self) -> Result<Format> {
+        let extension = self.output.extension().map(|extension| extension.to_string_lossy());
+        let format = self.format.or(match extension {
+            Some(extension) => Format::from_str(&extension, true).ok(),
+            None => Some(Format::Pftrace).filter(|_| ["-", "/dev/stdout"].map(Path::new).contains(&&*self.output)),
+        });
+        let name = self.output.display();
+        format.ok_or_else(|| {
+            report::usage(format_args!("{name} must end in .pftrace or .svg, unless --format says which"))
+        })
+    }
+
     pub fn run(&self) -> Result<()> {
-        let is_picture = match self.output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => true,
-            Some("pftrace") => false,
-            _ => return Err(report::usage(format_args!("{} must end in .pftrace or .svg", self.output.display()))),
-        };
+        let format = self.format()?;
         let input = self.input.open()?;
         // The streams are read only once the output is known to be writable.
         output_file::write(&self.output, &input.files(), |file| {
-            let mut timeline = Timeline::with_kernel(input.kernel());
-            for stream in input.streams() {
-                stream.and_then(|stream| add(&mut timeline, stream)).unwrap_or_else(report::error);
+            let mut timeline = Timeline::with_options(input.options());
+            if let Some(name) = &self.kernels.name {
+                timeline = timeline.only_kernels(name);
+            }
+            for stream in input.streams().filter_map(|stream| stream.map_err(report::error).ok()) {
+                timeline.read(&stream)?.faults().iter().for_each(|fault| report::fault(&stream, fault));
             }
             anyhow::ensure!(timeline.captures() > 0, "no stream could be read");
             if timeline.waves() == 0 {
                 report::warning("there are no waves to draw; `sqtt summary` tells why");
             }
-            if !is_picture {
+            if format == Format::Pftrace {
                 return Ok(timeline.write_perfetto(file)?);
             }
             let (drawn, all) = (Timeline::PICTURE_CAPTURES, timeline.captures());
@@ -48,10 +72,4 @@ impl Command {
             Ok(timeline.write_svg(file)?)
         })
     }
-}
-
-fn add(timeline: &mut Timeline, stream: sqtt::container::Stream) -> Result<()> {
-    let name = stream.to_string();
-    let health = timeline.add(stream)?;
-    health.damage().map_or(Ok(()), |damage| Err(anyhow::Error::new(damage).context(name)))
 }

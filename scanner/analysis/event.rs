@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::dispatch::Loaded;
-use crate::analysis::dispatch::markers::{Load, Markers, Message};
+use super::{Activity, Step};
 use crate::tables::meaning::{Role, Signal};
 use crate::tables::{Kind, Location, Pipe};
-use crate::token::{Arch, Fact, Index, Position, Record, Stage};
+use crate::token::{Arch, Index, Position, Record, Stage};
 
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +58,18 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    pub(super) fn signalled(signal: Signal) -> Option<Self> {
+        match signal {
+            Signal::Loss => Some(Self::Loss),
+            Signal::StallBegin => Some(Self::StallBegin),
+            Signal::StallEnd => Some(Self::StallEnd),
+            Signal::ThrottleBegin => Some(Self::ThrottleBegin),
+            Signal::ThrottleEnd => Some(Self::ThrottleEnd),
+            Signal::ContextSave => Some(Self::ContextSave),
+            _ => None,
+        }
+    }
+
     /// A name in capitals, such as `CODE_OBJECT_LOAD`.
     pub fn name(&self) -> &'static str {
         match self {
@@ -87,6 +98,18 @@ pub struct Event {
 }
 
 impl Event {
+    pub(super) fn new(position: Position, kind: EventKind) -> Self {
+        Self { position, kind, pipe: None, location: None }
+    }
+
+    pub(super) fn on(self, pipe: Pipe) -> Self {
+        Self { pipe: Some(pipe), ..self }
+    }
+
+    pub(super) fn at(self, location: Location) -> Self {
+        Self { location: Some(location), ..self }
+    }
+
     /// What happened.
     pub fn kind(&self) -> EventKind {
         self.kind
@@ -115,11 +138,18 @@ impl Event {
 
 /// Finds the events of one stream, each once. A scan's captures show only pipeline events, loads and unloads.
 #[derive(Clone)]
-pub struct Events {
-    index: &'static Index,
-    markers: Markers,
-    loaded: Loaded,
-    under_way: BTreeMap<(Pipe, u32), UnderWay>,
+pub struct Events(Activity);
+
+/// Reports each pipeline event once, though it can show at three stages.
+#[derive(Clone, Default)]
+pub(super) struct PipelineEvents(BTreeMap<(Pipe, u32), UnderWay>);
+
+impl PipelineEvents {
+    /// The event, if the spec reports this id and it has not shown at an earlier stage.
+    pub(super) fn sight(&mut self, index: &Index, pipe: Pipe, id: u32, stage: Stage) -> Option<EventKind> {
+        let &(_, name) = index.meaning.events.iter().find(|(known, _)| *known == id)?;
+        self.0.entry((pipe, id)).or_default().is_new(stage).then_some(EventKind::Pipeline { id, name })
+    }
 }
 
 /// The pipeline events of one pipe and id that have been reported, by the last stage at which they showed.
@@ -150,12 +180,7 @@ impl UnderWay {
 impl Events {
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        Self {
-            index: arch.meaning(),
-            markers: Markers::default(),
-            loaded: Loaded::default(),
-            under_way: BTreeMap::new(),
-        }
+        Self(Activity::new(arch, None, None))
     }
 
     /// The kinds of token that it reads.
@@ -163,58 +188,17 @@ impl Events {
         Index::kinds(arch, |role| match role {
             Role::ComputeWrite(_) | Role::RegisterWrite(_) | Role::Event { .. } => true,
             Role::WaveStart { .. } | Role::ShaderData { .. } => true,
-            Role::Signal(signal) => signalled(*signal).is_some(),
+            Role::Signal(signal) => EventKind::signalled(*signal).is_some(),
             _ => false,
         })
     }
 
     /// Takes in the stream's next records, and appends their events.
     pub fn push<R: Record>(&mut self, records: &[R], events: &mut Vec<Event>) {
-        let index = self.index;
-        for record in index.sift(records) {
-            index.facts(record, |fact| {
-                let (kind, pipe, location) = match fact {
-                    Fact::Event { pipe, id, stage } => (self.pipeline(pipe, id, stage), Some(pipe), None),
-                    Fact::Marker { pipe, word } => (self.marker(pipe, word), Some(pipe), None),
-                    Fact::Switch { location, pipe } => (Some(EventKind::WaveSwitch), Some(pipe), Some(location)),
-                    Fact::ShaderData { location, data } => {
-                        (Some(EventKind::ShaderData { value: data }), None, Some(location))
-                    }
-                    Fact::Signal(signal) => (signalled(signal), None, None),
-                    _ => return,
-                };
-                if kind == Some(EventKind::Loss) {
-                    // The later stages of these may be what was lost.
-                    self.under_way.clear();
-                }
-                events.extend(kind.map(|kind| Event { position: Position::of(record), kind, pipe, location }));
-            });
-        }
-    }
-
-    fn pipeline(&mut self, pipe: Pipe, id: u32, stage: Stage) -> Option<EventKind> {
-        let &(_, name) = self.index.meaning.events.iter().find(|(known, _)| *known == id)?;
-        self.under_way.entry((pipe, id)).or_default().is_new(stage).then_some(EventKind::Pipeline { id, name })
-    }
-
-    fn marker(&mut self, pipe: Pipe, word: u32) -> Option<EventKind> {
-        match self.markers.read(pipe, word)? {
-            Message::Load(object @ Load { id, address, size }) => {
-                self.loaded.load(object).then_some(EventKind::Load { id, address, size })
+        self.0.push(records, |_, step| {
+            if let Step::Event(event) = step {
+                events.push(*event);
             }
-            Message::Unload { id } => self.loaded.unload(id).then_some(EventKind::Unload { id }),
-        }
-    }
-}
-
-fn signalled(signal: Signal) -> Option<EventKind> {
-    match signal {
-        Signal::Loss => Some(EventKind::Loss),
-        Signal::StallBegin => Some(EventKind::StallBegin),
-        Signal::StallEnd => Some(EventKind::StallEnd),
-        Signal::ThrottleBegin => Some(EventKind::ThrottleBegin),
-        Signal::ThrottleEnd => Some(EventKind::ThrottleEnd),
-        Signal::ContextSave => Some(EventKind::ContextSave),
-        Signal::Damage | Signal::Opening | Signal::Unknown => None,
+        });
     }
 }

@@ -93,7 +93,7 @@ impl Health {
     }
 
     /// Checks that a stream may open with `token`.
-    pub(crate) fn check_first(&mut self, token: &Token) {
+    fn check_first(&mut self, token: &Token) {
         let opens = token.arch().meaning().roles(token.raw()).any(|role| matches!(role, Role::Signal(Signal::Opening)));
         if !opens && can_signal(token.arch(), Signal::Opening) {
             self.note(Damage::at(token, Sign::Opening));

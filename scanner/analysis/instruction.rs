@@ -1,9 +1,10 @@
 //! The instructions of the traced unit, by class.
 
-use crate::analysis::RecentWaves;
-use crate::tables::meaning::{Narrow, Role};
+use super::RecentWaves;
+use super::traced::{SLOTS, TracedSlots, slot_number};
+use crate::tables::meaning::{Narrow, RecordFamily, Role};
 use crate::tables::{InstructionClass, Kind};
-use crate::token::{Arch, Index, Sealed, Token};
+use crate::token::{Arch, Fact, Header, Index, Sealed, Token};
 
 /// One instruction of a wave in the traced unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,42 +40,107 @@ impl Instruction {
     pub fn class(&self) -> InstructionClass {
         self.class
     }
+
+    #[inline]
+    pub(crate) fn slot_number(&self) -> Option<usize> {
+        Some(slot_number(self.simd.unwrap_or(0).into(), self.slot?.into()))
+    }
 }
 
 /// Finds the instructions of one stream, each once. Replays and grants of an earlier instruction are left out.
+///
+/// Where a barrier is two tokens, a message and then an immediate, only the message is reported. Without the code,
+/// every immediate that directly follows a message of its wave is taken for such a release.
 #[derive(Clone)]
 pub struct Instructions {
-    index: &'static Index,
-    recent: Option<RecentWaves>,
+    arch: Arch,
+    tokens: InstructionTokens,
+    traced: TracedSlots,
+    /// By the number of a slot: the class of its wave's latest token. It is empty unless barriers are pairs.
+    latest: Vec<Option<InstructionClass>>,
 }
 
 impl Instructions {
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        Self { index: arch.meaning(), recent: RecentWaves::new(arch) }
+        let latest = if barriers_are_pairs(arch) { vec![None; SLOTS] } else { Vec::new() };
+        Self { arch, tokens: InstructionTokens::new(arch), traced: TracedSlots::new(arch, None), latest }
+    }
+
+    /// Takes note of the stream's header, which names the traced unit. Without it, a wave that starts in another unit
+    /// can keep a release from being recognised.
+    #[must_use]
+    pub fn with_header(self, header: Header) -> Self {
+        Self { traced: TracedSlots::new(self.arch, Some(header)), ..self }
     }
 
     /// The kinds of token that it reads.
     pub fn kinds(arch: Arch) -> impl Iterator<Item = Kind> {
-        Index::kinds(arch, Role::is_instruction)
+        let needs_starts = barriers_are_pairs(arch);
+        Index::kinds(arch, move |role| role.is_instruction() || needs_starts && matches!(role, Role::WaveStart { .. }))
     }
 
     /// Takes in the stream's next tokens, and reports their instructions in stream order.
     #[inline]
     pub fn push(&mut self, tokens: &[Token], mut report: impl FnMut(Instruction)) {
+        if self.latest.is_empty() {
+            return tokens.iter().for_each(|token| self.tokens.read(token, &mut report));
+        }
         for token in tokens {
-            let bits = token.capture().unmasked() as u64;
-            for role in self.index.roles(bits) {
-                let Some((simd, slots, class)) = self.read(token, bits, role) else { continue };
-                let simd = (simd.mask != 0).then(|| simd.of(bits) as u8);
-                let mut report = |slot| report(Instruction { time: token.time(), simd, slot, class });
-                match slots {
-                    Slots::One(slot) => report(slot),
-                    Slots::Several { mut mask, stride } => {
-                        while mask != 0 {
-                            report(Some((mask.trailing_zeros() / stride) as u8));
-                            mask &= mask - 1;
-                        }
+            self.tokens.index.facts(token, |fact| {
+                if let Fact::Launch { location, .. } = fact
+                    && let Some(slot) = self.traced.slot_at(location)
+                {
+                    self.latest[slot] = None;
+                }
+            });
+            self.tokens.read(token, |found| {
+                let before = found.slot_number().and_then(|slot| self.latest[slot].replace(found.class));
+                if !before.is_some_and(|before| may_be_release(before, found.class)) {
+                    report(found);
+                }
+            });
+        }
+    }
+}
+
+/// Whether a barrier shows as a message when a wave arrives, and as an immediate when it is released.
+pub(crate) fn barriers_are_pairs(arch: Arch) -> bool {
+    matches!(arch.meaning().meaning.records.family, Some(RecordFamily::IssueSlots))
+}
+
+/// Whether two successive tokens of one wave, of these classes, look like such a pair.
+#[inline]
+pub(crate) fn may_be_release(before: InstructionClass, after: InstructionClass) -> bool {
+    before == InstructionClass::Message && after == InstructionClass::Immediate
+}
+
+/// Reads each token that reports instructions by itself, so that a barrier may come twice.
+#[derive(Clone)]
+pub(crate) struct InstructionTokens {
+    index: &'static Index,
+    recent: Option<RecentWaves>,
+}
+
+impl InstructionTokens {
+    pub(crate) fn new(arch: Arch) -> Self {
+        Self { index: arch.meaning(), recent: RecentWaves::new(arch) }
+    }
+
+    /// Takes in the stream's next token, and reports its instructions.
+    #[inline]
+    pub(crate) fn read(&mut self, token: &Token, mut report: impl FnMut(Instruction)) {
+        let bits = token.capture().unmasked() as u64;
+        for role in self.index.roles(bits) {
+            let Some((simd, slots, class)) = self.in_role(token, bits, role) else { continue };
+            let simd = (simd.mask != 0).then(|| simd.of(bits) as u8);
+            let mut report = |slot| report(Instruction { time: token.time(), simd, slot, class });
+            match slots {
+                Slots::One(slot) => report(slot),
+                Slots::Several { mut mask, stride } => {
+                    while mask != 0 {
+                        report(Some((mask.trailing_zeros() / stride) as u8));
+                        mask &= mask - 1;
                     }
                 }
             }
@@ -88,7 +154,7 @@ impl Instructions {
     }
 
     #[inline]
-    fn read(&mut self, token: &Token, bits: u64, role: &Role) -> Option<(Narrow, Slots, InstructionClass)> {
+    fn in_role(&mut self, token: &Token, bits: u64, role: &Role) -> Option<(Narrow, Slots, InstructionClass)> {
         let mut slot_in = |wave: Narrow| {
             let listed = self.follow(token);
             if wave.mask == 0 { listed.map(|slot| slot as u8) } else { Some(wave.of(bits) as u8) }

@@ -1,21 +1,28 @@
 //! One stream's tokens to their meaning. Nothing here knows of files.
 
+mod activity;
 mod census;
 pub(crate) mod dispatch;
 mod event;
 mod health;
-mod instruction;
+pub(crate) mod in_order;
+pub(crate) mod instruction;
 mod occupancy;
 mod realtime;
 mod recent_waves;
+pub(crate) mod traced;
 mod wave;
 
+pub use activity::{Activity, Launch, Step};
 pub use census::Census;
 pub use dispatch::{Dispatch, Dispatches};
 pub use event::{Event, EventKind, Events};
 pub use health::{Damage, Health};
 pub use instruction::{Instruction, Instructions};
 pub use occupancy::Occupancy;
+pub(crate) use realtime::Samples;
 pub use realtime::{RealTime, Sample};
 pub use recent_waves::RecentWaves;
+pub(crate) use traced::TracedSlots;
+pub(crate) use wave::WaveOrder;
 pub use wave::{Wave, WaveChange, WaveTracker, Waves};

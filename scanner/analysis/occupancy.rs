@@ -20,8 +20,10 @@ pub struct Occupancy {
     most_steps: usize,
     /// A step is `1 << shift` cycles long.
     shift: u32,
-    /// Wave-cycles in each step from `first` on.
+    /// Wave-cycles in each step from `first` on. There are none while the curve is `exact`.
     steps: Vec<f64>,
+    /// The whole curve, while that is smaller than steps would be: until when, from `first`, how many waves were there.
+    exact: Vec<(u64, u32)>,
     first: Option<u64>,
     /// Cycles from `first` to the latest change.
     elapsed: u64,
@@ -32,13 +34,13 @@ pub struct Occupancy {
 }
 
 impl Occupancy {
-    /// Keeps between half of `most_steps` and all of them once the waves span that many cycles, at 8 bytes a step.
+    /// Keeps at most `most_steps` steps, at 8 bytes each. A curve with few changes takes less, and is exact.
     pub fn new(most_steps: usize) -> Self {
-        let (most_steps, steps) = (most_steps.max(2), Vec::new());
         Self {
-            most_steps,
+            most_steps: most_steps.max(2),
             shift: 0,
-            steps,
+            steps: Vec::new(),
+            exact: Vec::new(),
             first: None,
             elapsed: 0,
             resident: 0,
@@ -96,18 +98,27 @@ impl Occupancy {
     /// Divides `axis` evenly among `columns`, and adds to each the mean number of waves during it.
     ///
     /// `place` puts a cycle on the axis, as [`CaptureClock::time`](crate::CaptureClock::time) does. Adding every engine
-    /// of a capture to the same columns gives the whole GPU's curve.
+    /// of a run to the same columns gives the whole GPU's curve.
     pub fn add_to(&self, columns: &mut [f64], axis: Range<f64>, place: impl Fn(u64) -> f64) {
         let Some(span) = self.span().filter(|_| axis.end > axis.start) else { return };
         let count = columns.len() as f64;
         let column_of = |cycle| ((place(cycle) - axis.start) / (axis.end - axis.start) * count).clamp(0.0, count);
-        for (index, &wave_cycles) in self.steps.iter().enumerate() {
-            let start = span.start + ((index as u64) << self.shift);
-            let cycles = (span.end - start).min(1 << self.shift);
-            let (left, right, mean) = (column_of(start), column_of(start + cycles), wave_cycles / cycles as f64);
+        let mut add = |cycles: Range<u64>, mean: f64| {
+            let left = column_of(span.start + cycles.start);
+            let right = column_of(span.start + cycles.end);
             for (column, value) in columns.iter_mut().enumerate().take(right.ceil() as usize).skip(left as usize) {
                 *value += mean * (right.min(column as f64 + 1.0) - left.max(column as f64)).max(0.0);
             }
+        };
+        let mut start = 0;
+        for &(until, resident) in &self.exact {
+            add(start..until, resident.into());
+            start = until;
+        }
+        for (index, &wave_cycles) in self.steps.iter().enumerate() {
+            let start = (index as u64) << self.shift;
+            let cycles = (self.elapsed - start).min(1 << self.shift);
+            add(start..start + cycles, wave_cycles / cycles as f64);
         }
     }
 
@@ -128,16 +139,29 @@ impl Occupancy {
         self.elapsed = until;
     }
 
+    /// Carries the curve on to `until`, which lies past the last step.
     fn extend(&mut self, until: u64) {
+        if self.steps.is_empty() && self.exact.len() < self.most_steps / 2 {
+            return self.exact.push((until, self.resident));
+        }
         while (until - 1) >> self.shift >= self.most_steps as u64 {
             self.steps = self.steps.chunks(2).map(|pair| pair.iter().sum()).collect();
             self.shift += 1;
         }
         self.steps.resize(((until - 1) >> self.shift) as usize + 1, 0.0);
-        for index in self.elapsed >> self.shift..self.steps.len() as u64 {
+        let mut start = 0;
+        for (end, resident) in std::mem::take(&mut self.exact) {
+            self.add_to_steps(start..end, resident);
+            start = end;
+        }
+        self.add_to_steps(self.elapsed..until, self.resident);
+    }
+
+    fn add_to_steps(&mut self, cycles: Range<u64>, resident: u32) {
+        for index in cycles.start >> self.shift..=(cycles.end - 1) >> self.shift {
             let start = index << self.shift;
-            let cycles = until.min(start.saturating_add(1 << self.shift)) - start.max(self.elapsed);
-            self.steps[index as usize] += cycles as f64 * f64::from(self.resident);
+            let overlap = cycles.end.min(start.saturating_add(1 << self.shift)) - start.max(cycles.start);
+            self.steps[index as usize] += overlap as f64 * f64::from(resident);
         }
     }
 }
@@ -175,6 +199,8 @@ mod tests {
         let mut occupancy = Occupancy::new(0);
         occupancy.enter(5);
         occupancy.enter(0);
+        occupancy.leave(9);
+        occupancy.enter(9);
         occupancy.leave(u64::MAX);
         occupancy.leave(7);
         occupancy.leave(7);

@@ -1,9 +1,10 @@
 //! Ties one stream's shader cycles to the GPU's real-time counter, which all shader engines share.
 
-use crate::analysis::dispatch::markers::{CLOCK, Markers};
+use super::Activity;
+use super::dispatch::markers::{CLOCK, Markers};
 use crate::tables::Kind;
 use crate::tables::meaning::Role;
-use crate::token::{Arch, Fact, Index, Token};
+use crate::token::{Arch, Index, Token};
 
 /// A reading of the real-time counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,14 +34,7 @@ impl Sample {
 ///
 /// The shader clock changes speed, so the conversion is linear only from one sample to the next.
 #[derive(Clone)]
-pub struct RealTime {
-    index: &'static Index,
-    markers: Markers,
-    /// The words so far of a reading that software sends as markers.
-    reading: Option<Vec<u32>>,
-    samples: Vec<Sample>,
-    counter_bits: u32,
-}
+pub struct RealTime(Activity);
 
 impl RealTime {
     /// The most samples that are kept. Past it, those that their neighbours predict best are dropped.
@@ -48,8 +42,7 @@ impl RealTime {
 
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        let (index, markers) = (arch.meaning(), Markers::default());
-        Self { index, markers, reading: None, samples: Vec::new(), counter_bits: u64::BITS }
+        Self(Activity::new(arch, None, None))
     }
 
     /// The kinds of token that it reads.
@@ -59,42 +52,67 @@ impl RealTime {
 
     /// Takes in the stream's next tokens.
     pub fn push(&mut self, tokens: &[Token]) {
-        let index = self.index;
-        for token in index.sift(tokens) {
-            index.facts(token, |fact| match fact {
-                Fact::RealTime { ticks, bits } => self.sample(token.time(), ticks, bits.into()),
-                Fact::ClockMarker { word } => self.clock_word(token.time(), word),
-                Fact::Marker { pipe, word } => {
-                    self.markers.read(pipe, word);
-                    if !self.markers.enabled() {
-                        // Other software alternates between the two registers; a reading's words come in a row.
-                        self.reading = None;
-                    }
-                }
-                _ => {}
-            });
-        }
+        self.0.push(tokens, |_, _| {});
     }
 
     /// The samples, rising in both cycles and ticks. The first and the last are always kept.
     pub fn samples(&self) -> &[Sample] {
-        &self.samples
+        &self.0.samples().samples
     }
 
     /// The counter's ticks per second, if a marker gave them.
     pub fn frequency(&self) -> Option<u64> {
-        self.markers.frequency()
+        self.0.samples().frequency
     }
 
     /// The width of the counter as the stream shows it. Two streams' ticks agree only in this many low bits.
     pub fn counter_bits(&self) -> u32 {
-        self.counter_bits
+        self.0.samples().counter_bits
     }
 
     /// The ticks from the first sample to `cycle`, negative before it. It takes two samples.
     ///
     /// Outside the samples, the clock is taken to run at its mean speed.
     pub fn ticks_at(&self, cycle: u64) -> Option<f64> {
+        self.0.samples().ticks_at(cycle)
+    }
+
+    pub(crate) fn to_samples(&self) -> Samples {
+        self.0.samples().clone()
+    }
+}
+
+/// What one stream says of the real-time counter.
+#[derive(Clone)]
+pub(crate) struct Samples {
+    samples: Vec<Sample>,
+    /// The words so far of a reading that software sends as markers.
+    reading: Option<Vec<u32>>,
+    /// Ticks per second, if a marker gave them.
+    pub(crate) frequency: Option<u64>,
+    pub(crate) counter_bits: u32,
+}
+
+impl Default for Samples {
+    fn default() -> Self {
+        Self { samples: Vec::new(), reading: None, frequency: None, counter_bits: u64::BITS }
+    }
+}
+
+impl Samples {
+    /// The counter's value at the first sample.
+    pub(crate) fn first_ticks(&self) -> Option<u64> {
+        self.samples.first().map(Sample::ticks)
+    }
+
+    /// The mean ticks per cycle. It takes two samples.
+    pub(crate) fn mean_rate(&self) -> Option<f64> {
+        let &[first, .., last] = self.samples.as_slice() else { return None };
+        Some(first.rate_to(last))
+    }
+
+    /// See [`RealTime::ticks_at`].
+    pub(crate) fn ticks_at(&self, cycle: u64) -> Option<f64> {
         let &[first, .., last] = self.samples.as_slice() else { return None };
         let (from, rate) = match self.samples.partition_point(|sample| sample.cycle <= cycle) {
             0 => (first, first.rate_to(last)),
@@ -105,22 +123,34 @@ impl RealTime {
         Some((from.ticks - first.ticks) as f64 + cycles * rate)
     }
 
-    fn clock_word(&mut self, cycle: u64, word: u32) {
+    /// Takes note of the state that a word on the other marker register has left.
+    pub(super) fn note_markers(&mut self, markers: &Markers) {
+        self.frequency = markers.frequency();
+        if !markers.enabled() {
+            // Other software alternates between the two registers; a reading's words come in a row.
+            self.reading = None;
+        }
+    }
+
+    /// Takes in a word of the clock's marker register, and gives the sample that it completes.
+    pub(super) fn add_word(&mut self, cycle: u64, word: u32) -> Option<Sample> {
         match self.reading.as_deref() {
             None => self.reading = (word == CLOCK).then(Vec::new),
             // The low half is read before and after the high half, so a carry between them shows.
             Some(&[low, high]) => {
                 let high = high.wrapping_add(u32::from(word < low));
                 self.reading = None;
-                self.sample(cycle, (u64::from(high) << 32) | u64::from(word), u64::BITS);
+                return self.add(cycle, (u64::from(high) << 32) | u64::from(word), u64::BITS);
             }
             Some(_) => self.reading.get_or_insert_default().push(word),
         }
+        None
     }
 
-    fn sample(&mut self, cycle: u64, value: u64, bits: u32) {
+    /// Takes in a value of a counter of this many `bits`. One that does not follow the last is dropped.
+    pub(super) fn add(&mut self, cycle: u64, value: u64, bits: u32) -> Option<Sample> {
         if value == 0 {
-            return;
+            return None;
         }
         self.counter_bits = bits;
         let mut ticks = value;
@@ -128,15 +158,16 @@ impl RealTime {
             let mask = u64::MAX >> (u64::BITS - bits);
             let step = value.wrapping_sub(last.ticks) & mask;
             // A step of over half the counter's range is one backwards.
-            match last.ticks.checked_add(step) {
-                Some(next) if cycle > last.cycle && (1..=mask / 2).contains(&step) => ticks = next,
-                _ => return,
+            if cycle <= last.cycle || !(1..=mask / 2).contains(&step) {
+                return None;
             }
+            ticks = last.ticks.checked_add(step)?;
         }
-        if self.samples.len() == Self::SAMPLE_LIMIT {
+        if self.samples.len() == RealTime::SAMPLE_LIMIT {
             self.thin();
         }
         self.samples.push(Sample { cycle, ticks });
+        self.samples.last().copied()
     }
 
     /// Drops a quarter of the samples: of every other one, those nearest to the line between their neighbours.

@@ -8,11 +8,6 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub(crate) enum Source {
     File(File),
-    /// A file that is opened for each read.
-    #[cfg(feature = "timeline")]
-    Closed(Arc<std::path::Path>),
-    /// Copies, which have no name to be opened by.
-    Temporary(File),
     Memory(Vec<u8>),
 }
 
@@ -20,9 +15,7 @@ impl Source {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         match self {
             Self::Memory(bytes) => (&bytes[offset as usize..]).read(buffer),
-            Self::File(file) | Self::Temporary(file) => read_file_at(file, buffer, offset),
-            #[cfg(feature = "timeline")]
-            Self::Closed(path) => read_file_at(&File::open(path)?, buffer, offset),
+            Self::File(file) => read_file_at(file, buffer, offset),
         }
     }
 }
@@ -77,17 +70,9 @@ impl Span {
         }
         let copied = tempfile::tempfile().and_then(|mut file| {
             let len = io::copy(&mut bytes.chain(input), &mut file)?;
-            Ok(Self::new(Source::Temporary(file), len))
+            Ok(Self::new(Source::File(file), len))
         });
         copied.map_err(|error| io::Error::new(error.kind(), format!("cannot copy it to a temporary file: {error}")))
-    }
-
-    /// Lets go of the open file, if the source is the one at `path`.
-    #[cfg(feature = "timeline")]
-    pub(crate) fn close_file(&mut self, path: &Arc<std::path::Path>) {
-        if let Source::File(_) = *self.source {
-            self.source = Arc::new(Source::Closed(path.clone()));
-        }
     }
 
     /// Where it starts in the file.

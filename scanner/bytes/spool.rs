@@ -24,9 +24,9 @@ impl Spool {
         } else {
             let source = match &self.file {
                 Some(source) => source,
-                None => self.file.insert(Arc::new(Source::Temporary(tempfile::tempfile()?))),
+                None => self.file.insert(Arc::new(Source::File(tempfile::tempfile()?))),
             };
-            let Source::Temporary(file) = &**source else { unreachable!("it was made just so") };
+            let Source::File(file) = &**source else { unreachable!("it was made just so") };
             let mut file = file;
             let start = file.seek(SeekFrom::End(0))?;
             Span::within(source.clone(), start, io::copy(&mut input, &mut file)?)

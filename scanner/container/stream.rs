@@ -126,19 +126,6 @@ impl Stream {
             _ => Ok(self),
         }
     }
-
-    /// Gives up the open file and the code, so that more streams can be kept than files can be open.
-    #[cfg(feature = "timeline")]
-    pub(crate) fn close_file(&mut self) {
-        // The chip is found through the code.
-        self.chip();
-        self.names = KernelNames::default();
-        if let Data::Stored(span) | Data::Compressed { frames: span, .. } | Data::Packed { file: span, .. } =
-            &mut self.data
-        {
-            span.close_file(&self.path);
-        }
-    }
 }
 
 impl fmt::Display for Stream {

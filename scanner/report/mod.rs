@@ -3,3 +3,7 @@
 pub mod summary;
 #[cfg(feature = "timeline")]
 pub mod timeline;
+
+mod shorten;
+
+pub use shorten::shortened;

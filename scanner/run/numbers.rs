@@ -22,8 +22,12 @@ struct Repeats {
 impl CaptureNumbers {
     /// The number of `stream`'s capture. They count from 0 in the order in which they first appear.
     pub fn assign(&mut self, stream: &Stream) -> usize {
-        let repeats = self.runs.entry((stream.run().clone(), stream.arch())).or_default();
-        let earlier = repeats.streams_of_engine.entry(stream.engine()).or_default();
+        self.next_of(stream.run(), stream.arch(), stream.engine())
+    }
+
+    pub(super) fn next_of(&mut self, run: &Run, arch: Arch, engine: Option<u32>) -> usize {
+        let repeats = self.runs.entry((run.clone(), arch)).or_default();
+        let earlier = repeats.streams_of_engine.entry(engine).or_default();
         if *earlier == repeats.captures.len() {
             repeats.captures.push(self.count);
             self.count += 1;

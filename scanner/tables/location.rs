@@ -3,13 +3,11 @@
 use std::fmt;
 
 /// Where in a shader engine a wave runs. It holds one wave at a time.
+// Its four parts share one word, which is quicker to pass than four bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location(pub(crate) u32);
 
 impl Location {
-    /// Where the array, the unit, the SIMD and the slot lie in the word. One word is quicker to pass than four bytes.
-    pub(crate) const SHIFTS: [u32; 4] = [24, 16, 8, 0];
-
     #[inline]
     pub(crate) const fn new(parts: [u8; 4]) -> Self {
         Self(u32::from_be_bytes(parts))

@@ -133,7 +133,7 @@ impl Index {
 
     /// Where each part of a location lies in its number.
     #[inline]
-    pub(crate) fn location_shifts(&self) -> [u32; 4] {
+    fn location_shifts(&self) -> [u32; 4] {
         let [_, unit, simd, slot] = self.location_widths;
         [unit + simd + slot, simd + slot, slot, 0]
     }

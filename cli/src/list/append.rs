@@ -17,7 +17,8 @@ pub struct Snippet {
 
 impl Snippet {
     pub fn new(text: impl AsRef<[u8]>) -> Self {
-        let (text, mut snippet) = (text.as_ref(), Self::default());
+        let text = text.as_ref();
+        let mut snippet = Self::default();
         snippet.head_len = text.len().min(snippet.head.len());
         snippet.head[..snippet.head_len].copy_from_slice(&text[..snippet.head_len]);
         snippet.tail.extend_from_slice(&text[snippet.head_len..]);

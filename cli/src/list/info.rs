@@ -3,10 +3,11 @@
 use std::fmt;
 
 use sqtt::container::Stream;
-use sqtt::{Census, End, Health};
+use sqtt::{Census, Fault, Outcome};
 
 use super::rows::{Column, Format, Sheet};
 use super::{Lister, Page, Stop, fields};
+use crate::report::printable;
 use crate::text::{counted, grouped, labelled, shares, times};
 
 pub struct Info;
@@ -16,7 +17,7 @@ impl Lister for Info {
     const NOTHING: &str = "";
 
     fn columns(format: Format) -> &'static [Column] {
-        const ALL: &[Column; 14] = &Column::named([
+        const ALL: &[Column; 15] = &Column::named([
             "arch",
             "bytes",
             "tokens",
@@ -29,48 +30,51 @@ impl Lister for Info {
             "unknown_tokens",
             "cut_off",
             "damaged",
+            "chip",
             "header",
             "kinds",
         ]);
         match format {
             Format::Table => &[],
-            Format::Csv => &ALL[..12],
+            Format::Csv => &ALL[..13],
             Format::Jsonl => ALL,
         }
     }
 
-    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {
         let mut census = Census::new();
         let count = |tokens: &_, part: &mut Census| part.push(tokens);
-        let (end, health) = page.read(page.input.decoder(page.stream), count, |_, _, part| {
+        let outcome = page.reading().past_second_trace().decode(count, |_, part| {
             census.append(part);
             Ok(())
         })?;
-        let findings = Findings { stream: page.stream, census, end, health };
+        let findings = Findings { stream: page.stream, census, outcome: &outcome };
         let mut text = Vec::new();
         match sheet.format() {
             Format::Table => text = findings.to_string().into(),
             Format::Csv | Format::Jsonl => findings.write_row(sheet, &mut text),
         }
-        page.print(&mut text)
+        page.print(&mut text)?;
+        Ok(outcome)
     }
 }
 
 struct Findings<'a> {
     stream: &'a Stream,
     census: Census,
-    end: End,
-    health: Health,
+    outcome: &'a Outcome,
 }
 
 impl Findings<'_> {
     fn write_row(&self, sheet: &Sheet, text: &mut Vec<u8>) {
-        let Self { stream, census, end, health } = self;
-        let row = sheet.row(text).word(stream.arch().name()).number(end.bytes());
+        let Self { stream, census, outcome } = self;
+        let health = outcome.health();
+        let row = sheet.row(text).word(stream.arch().name()).number(outcome.bytes());
         let row = row.number(census.tokens()).number(census.captures()).number(census.last_time().unwrap_or(0));
         let row = row.number(stream.engine().map(u64::from)).number(health.losses());
         let row = row.number(health.stalls()).number(health.stalled_cycles()).number(health.unknown_tokens());
-        let row = row.flag(end.cut_off().is_some()).flag(health.damage().is_some());
+        let row = row.flag(outcome.end().cut_off().is_some()).flag(health.damage().is_some());
+        let row = row.optional_word(stream.chip().map(|chip| chip.name()));
         if sheet.format() == Format::Csv {
             return row.end();
         }
@@ -84,12 +88,14 @@ impl Findings<'_> {
 
     /// What speaks for or against trusting the stream, a line each.
     fn remarks(&self) -> Vec<String> {
-        let health = &self.health;
-        let mut remarks = Vec::from_iter(health.damage().map(|damage| damage.to_string()));
+        let health = self.outcome.health();
+        // Losses are told below, with their time.
+        let faults = self.outcome.faults().into_iter().filter(|fault| !matches!(fault, Fault::DataLost { .. }));
+        let mut remarks = Vec::from_iter(faults.map(|fault| printable(&fault.to_string())));
         if health.unknown_tokens() > 0 {
             remarks.push(counted(health.unknown_tokens(), "unknown token"));
         }
-        if let Some(first) = health.first_losses().first() {
+        if let Some(first) = self.outcome.reported_loss() {
             let (times, cycle) = (times(health.losses()), grouped(first.time().unwrap_or(0)));
             remarks.push(format!("lost data {times}, first at byte {}, cycle {cycle}", first.bit_offset() / 8));
         }
@@ -100,7 +106,7 @@ impl Findings<'_> {
         if remarks.is_empty() {
             remarks.push("good: no lost data, stalls or unknown tokens".into());
         }
-        if let Some(bit_offset) = self.end.cut_off() {
+        if let Some(bit_offset) = self.outcome.end().cut_off() {
             remarks.push(format!("the last token, at byte {}, is cut off, which is normal", bit_offset / 8));
         }
         remarks
@@ -116,10 +122,11 @@ impl Findings<'_> {
 
 impl fmt::Display for Findings<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { stream, census, end, .. } = self;
+        let Self { stream, census, outcome } = self;
         labelled(f, "arch", [stream.arch()])?;
+        labelled(f, "chip", stream.chip().map(|chip| chip.name()))?;
         labelled(f, "engine", stream.engine())?;
-        labelled(f, "bytes", [end.bytes()])?;
+        labelled(f, "bytes", [outcome.bytes()])?;
         labelled(f, "tokens", [census.tokens()])?;
         labelled(f, "captures", [census.captures()])?;
         labelled(f, "last_time", [census.last_time().unwrap_or(0)])?;

@@ -2,25 +2,25 @@
 
 mod analyses;
 pub mod append;
-mod checked;
 mod fields;
 mod info;
+mod page;
 pub mod rows;
 mod scan;
 mod tokens;
 
-use std::fmt::{Display, Write as _};
-use std::io;
-use std::mem;
+use std::fmt::Write as _;
 
 use anyhow::Result;
 use clap::Args;
+use sqtt::Outcome;
 use sqtt::container::Stream;
 
-use crate::input::{Input, InputArgs};
+use crate::input::{Input, InputArgs, NameArgs};
 use crate::report;
 pub use analyses::{Dispatches, Events, Waves};
 pub use info::Info;
+use page::{Emit, Page, Piece, Stop};
 use rows::{Column, Format, Sheet};
 pub use scan::Scan;
 pub use tokens::TokensArgs;
@@ -35,6 +35,21 @@ pub struct ListArgs {
     format: Format,
 }
 
+/// The same, where each row belongs to a kernel.
+#[derive(Args)]
+pub struct KernelListArgs {
+    #[command(flatten)]
+    list: ListArgs,
+    #[command(flatten)]
+    kernels: NameArgs,
+}
+
+impl KernelListArgs {
+    pub fn run<L: Lister>(self, lister: impl FnOnce(NameArgs) -> L) -> Result<()> {
+        self.list.run(&lister(self.kernels))
+    }
+}
+
 /// A command that prints rows for each stream.
 pub trait Lister: Sync {
     /// The bytes of small streams that one thread reads ahead of their turn. What they print waits in memory.
@@ -46,21 +61,8 @@ pub trait Lister: Sync {
     /// The columns after `stream`. A table without any is free text.
     fn columns(format: Format) -> &'static [Column];
 
-    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop>;
-}
-
-/// Why a stream was not listed to its end.
-pub enum Stop {
-    /// The other streams are still done.
-    Read(io::Error),
-    /// Nothing more can be printed.
-    Write(anyhow::Error),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Read(error)
-    }
+    /// Prints the rows of the page's stream, and tells how its reading went.
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop>;
 }
 
 impl ListArgs {
@@ -69,30 +71,46 @@ impl ListArgs {
         if self.format == Format::Csv {
             report::print(rows::csv_heading(L::columns(self.format)))?;
         }
+        let job = Job { lister, format: self.format, input: &input };
         let work = |stream: Result<Stream>, emit: Emit| match stream {
-            Ok(stream) => self.list(lister, &input, &stream, emit),
+            Ok(stream) => job.list(stream, None, emit),
             Err(error) => emit(&mut Piece::Error(format!("{error:#}"))),
         };
         let mut titled = false;
-        input.for_each_in_order(L::READ_AHEAD, work, |piece| piece.print(&mut titled))
+        input.for_each_in_order(L::READ_AHEAD, work, |piece| match piece.take_postponed() {
+            Some((stream, printed)) => job.list(stream, Some(printed), &mut |piece| piece.print(&mut titled)),
+            None => piece.print(&mut titled),
+        })
     }
+}
 
-    fn list<L: Lister>(&self, lister: &L, input: &Input, stream: &Stream, emit: Emit) -> Result<()> {
-        let name = stream_name(stream);
-        let sheet = Sheet::new(self.format, L::columns(self.format), &name, stream.arch());
-        let mut page = Page { input, stream, emit, name: &name, heading: None };
+/// What all streams of one command share.
+struct Job<'a, L> {
+    lister: &'a L,
+    format: Format,
+    input: &'a Input,
+}
+
+impl<L: Lister> Job<'_, L> {
+    /// Lists a stream. If it was postponed, its title and the first bytes of its rows have been `printed`.
+    fn list(&self, stream: Stream, printed: Option<usize>, emit: Emit) -> Result<()> {
+        let name = stream_name(&stream);
+        let columns = L::columns(self.format);
+        let sheet = Sheet::new(self.format, columns, &name, stream.arch());
+        let mut heading = None;
         if self.format == Format::Table {
-            (page.emit)(&mut Piece::Title(report::printable(&name)))?;
-            let heading = page.heading.insert(Vec::new());
-            if !L::columns(self.format).is_empty() {
+            if printed.is_none() {
+                emit(&mut Piece::Title(report::printable(&name)))?;
+            }
+            let heading = heading.insert(Vec::new());
+            if !columns.is_empty() {
                 sheet.heading(heading);
             }
         }
-        let listed = lister.list(&sheet, &mut page);
-        match listed {
-            Ok(()) if page.heading.is_some() => (page.emit)(&mut Piece::Text(format!("  {}\n", L::NOTHING).into())),
-            Ok(()) => Ok(()),
-            Err(Stop::Read(error)) => (page.emit)(&mut Piece::Error(format!("{name}: {error}"))),
+        let mut page = Page::new(self.input, &stream, &mut *emit, heading, printed.unwrap_or(0));
+        match self.lister.list(&sheet, &mut page) {
+            Ok(outcome) => page.finish(&name, L::NOTHING, &outcome),
+            Err(Stop::Postponed { printed }) => emit(&mut Piece::Postponed(Box::new(stream), printed)),
             Err(Stop::Write(error)) => Err(error),
         }
     }
@@ -109,75 +127,4 @@ pub fn stream_name(stream: &Stream) -> String {
         write!(name, "#{index}").expect("a string takes any write");
     }
     name
-}
-
-/// One stream, and where its rows and messages go.
-pub struct Page<'a> {
-    input: &'a Input,
-    stream: &'a Stream,
-    emit: Emit<'a>,
-    name: &'a str,
-    /// A table's heading, until its first row comes.
-    heading: Option<Vec<u8>>,
-}
-
-impl Page<'_> {
-    /// Prints whole rows, and leaves `text` empty for the next ones.
-    pub fn print(&mut self, text: &mut Vec<u8>) -> Result<(), Stop> {
-        if text.is_empty() {
-            return Ok(());
-        }
-        if let Some(heading) = self.heading.take() {
-            self.send(&mut Piece::Text(heading))?;
-        }
-        let mut piece = Piece::Text(mem::take(text));
-        self.send(&mut piece)?;
-        if let Piece::Text(buffer) = piece {
-            *text = buffer;
-            text.clear();
-        }
-        Ok(())
-    }
-
-    pub fn error(&mut self, message: impl Display) -> Result<(), Stop> {
-        self.send(&mut Piece::Error(format!("{}: {message}", self.name)))
-    }
-
-    pub fn warning(&mut self, message: impl Display) -> Result<(), Stop> {
-        self.send(&mut Piece::Warning(format!("{}: {message}", self.name)))
-    }
-
-    fn send(&mut self, piece: &mut Piece) -> Result<(), Stop> {
-        (self.emit)(piece).map_err(Stop::Write)
-    }
-}
-
-type Emit<'a> = &'a mut (dyn FnMut(&mut Piece) -> Result<()> + Send);
-
-/// Messages travel with the rows, so that their order does not depend on the threads either.
-#[derive(Default)]
-enum Piece {
-    #[default]
-    Taken,
-    Title(String),
-    Text(Vec<u8>),
-    Warning(String),
-    Error(String),
-}
-
-impl Piece {
-    /// `titled` tells whether a table came before, which a blank line then sets off.
-    fn print(&self, titled: &mut bool) -> Result<()> {
-        match self {
-            Self::Taken => {}
-            Self::Title(title) => {
-                let gap = if mem::replace(titled, true) { "\n" } else { "" };
-                report::print(format!("{gap}{title}\n"))?;
-            }
-            Self::Text(text) => report::print(text)?,
-            Self::Warning(message) => report::warning(message),
-            Self::Error(message) => report::error(message),
-        }
-        Ok(())
-    }
 }

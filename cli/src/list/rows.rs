@@ -6,6 +6,9 @@ use sqtt::{Arch, Kind};
 use super::append::{Snippet, push_decimal, push_hex};
 use crate::report::{TO_TERMINAL, printable};
 
+/// The characters of a kernel's name that a table shows.
+const NAME_WIDTH: usize = 80;
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// Aligned text, for people
@@ -34,7 +37,8 @@ impl Column {
 
     /// Columns that no table shows.
     pub const fn named<const N: usize>(names: [&'static str; N]) -> [Self; N] {
-        let (mut columns, mut index) = ([const { Self::left("", 0) }; N], 0);
+        let mut columns = [const { Self::left("", 0) }; N];
+        let mut index = 0;
         while index < N {
             columns[index].name = names[index];
             index += 1;
@@ -84,6 +88,14 @@ impl Sheet {
     pub fn row<'a>(&'a self, text: &'a mut Vec<u8>) -> Row<'a> {
         self.start.push_to(text);
         Row { text, sheet: self, format: self.format, column: 0 }
+    }
+
+    /// The cell of a kernel's name, for any number of rows. A table shortens it.
+    pub fn name_cell(&self, name: &str) -> Snippet {
+        let width = if self.format == Format::Table { NAME_WIDTH } else { usize::MAX };
+        let mut cell = Vec::new();
+        push_quoted(&mut cell, self.format, &sqtt::shortened(name, width));
+        Snippet::new(cell)
     }
 
     /// Writes the columns' names as a row.
@@ -139,11 +151,19 @@ impl Row<'_> {
         self.cell(true, |text| text.extend_from_slice(word.as_bytes()))
     }
 
-    /// Text from an input.
-    pub fn text(self, value: Option<&str>) -> Self {
-        let format = self.format;
-        match value.filter(|value| !value.is_empty()) {
-            Some(value) => self.cell(false, |text| push_quoted(text, format, value)),
+    #[inline(always)]
+    pub fn optional_word(self, word: Option<&str>) -> Self {
+        match word {
+            Some(word) => self.word(word),
+            None => self.empty(),
+        }
+    }
+
+    /// A cell that [`Sheet::name_cell`] has prepared.
+    #[inline(always)]
+    pub fn prepared(self, cell: Option<&Snippet>) -> Self {
+        match cell {
+            Some(cell) => self.cell(false, |text| cell.push_to(text)),
             None => self.empty(),
         }
     }
@@ -211,7 +231,15 @@ pub fn push_quoted(text: &mut Vec<u8>, format: Format, value: &str) {
     }
 }
 
+/// Whether a spreadsheet would take the cell for a formula. A lone `-` is only standard input's name.
+fn looks_like_formula(value: &str) -> bool {
+    value != "-" && (value.starts_with(['\t', '\r']) || value.trim_start().starts_with(['=', '+', '-', '@']))
+}
+
 fn push_csv(text: &mut Vec<u8>, value: &str) {
+    if looks_like_formula(value) {
+        return push_csv(text, &format!("'{value}"));
+    }
     let start = text.len();
     text.resize(start + 2 * value.len() + 2, 0);
     let mut writer = csv_core::Writer::new();

@@ -1,5 +1,7 @@
 //! `sqtt scan`.
 
+use sqtt::{Capture, Outcome};
+
 use super::rows::{Column, Format, Sheet};
 use super::{Lister, Page, Stop};
 
@@ -13,9 +15,12 @@ impl Lister for Scan {
         const { &[Column::right("bit_offset", 11), Column::left("kind", 12), Column::left("raw", 0)] }
     }
 
-    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
-        page.print_records(page.input.scanner(page.stream), |capture, text| {
-            sheet.row(text).number(capture.bit_offset()).kind(capture.kind()).hex(capture.raw()).end();
-        })
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {
+        let write = |captures: &[Capture], text: &mut Vec<u8>| {
+            for capture in captures {
+                sheet.row(text).number(capture.bit_offset()).kind(capture.kind()).hex(capture.raw()).end();
+            }
+        };
+        page.reading().past_second_trace().scan(write, |_, text| page.print(text))
     }
 }

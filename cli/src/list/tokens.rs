@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use anyhow::Result;
 use clap::Args;
-use sqtt::{Arch, Kind};
+use sqtt::{Arch, Kind, Outcome, Token};
 
 use super::rows::{Column, Format, Sheet};
 use super::{ListArgs, Lister, Page, Stop, fields};
@@ -45,7 +45,7 @@ impl Lister for TokensArgs {
         if format == Format::Csv { &ALL[..4] } else { ALL }
     }
 
-    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<(), Stop> {
+    fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {
         let arch = page.stream.arch();
         let kinds: Vec<Kind> = match self.kinds.as_slice() {
             [] => arch.kinds().collect(),
@@ -55,8 +55,7 @@ impl Lister for TokensArgs {
         kinds.iter().for_each(|kind| wanted[kind.index()] = true);
         let times = self.times.unwrap_or((Bound::Unbounded, Bound::Unbounded));
 
-        let decoder = if self.kinds.is_empty() { page.input.decoder(page.stream) } else { page.decoder_of(kinds) };
-        page.print_records(decoder, |token, text| {
+        let write = |token: &Token, text: &mut Vec<u8>| {
             let kind = token.kind();
             if wanted[kind.index()] && times.contains(&token.time()) {
                 let row = sheet.row(text).number(token.bit_offset()).number(token.time());
@@ -67,7 +66,10 @@ impl Lister for TokensArgs {
                     Format::Jsonl => row.cell(false, |text| fields::write_json(text, token.fields())).end(),
                 }
             }
-        })
+        };
+        let reading = page.reading().past_second_trace();
+        let reading = if self.kinds.is_empty() { reading } else { reading.only(kinds) };
+        reading.decode(|tokens, text| tokens.iter().for_each(|token| write(token, text)), |_, text| page.print(text))
     }
 }
 

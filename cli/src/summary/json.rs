@@ -1,19 +1,37 @@
 //! A summary for scripts.
 
 use serde_json::{Map, Value, json};
-use sqtt::summary::{Gap, KernelSummary, Summary, TracedUnit, Verdict};
+use sqtt::summary::{Gap, KernelSummary, Limit, Summary, TracedUnit, Verdict};
+use sqtt::{Dispatch, InstructionClass};
 
 use super::words;
 
-pub fn summary(summary: &Summary) -> Value {
+/// The summary as one line.
+pub fn line(summary: &Summary) -> String {
+    let mut line = overview(summary).to_string();
+    // A value takes many times the memory of its text, so the kernels are written one by one.
+    line.pop();
+    let kernels = Vec::from_iter(summary.kernels.iter().map(|each| kernel(each).to_string()));
+    format!("{line},\"kernels\":[{}]}}\n", kernels.join(","))
+}
+
+/// All but the kernels.
+fn overview(summary: &Summary) -> Value {
+    let limit = |limit: &Limit| json!({"name": limit.name(), "message": limit.to_string()});
     json!({
         "capture": summary.run.to_string(),
         "arch": summary.arch.name(),
+        "chip": summary.chip.map(|chip| chip.name()),
         "engines": summary.engines,
         "bytes": summary.bytes,
         "verdicts": Value::from_iter(summary.verdicts.iter().map(verdict)),
+        "limits": Value::from_iter(summary.limits.iter().map(limit)),
         "shared_clock": summary.clock.is_shared(),
-        "kernels": Value::from_iter(summary.kernels.iter().map(kernel)),
+        "clock": {
+            "aligned": summary.clock.is_aligned(),
+            "hz": summary.clock.hz(),
+            "hz_assumed": summary.clock.is_assumed(),
+        },
         "traced_unit": summary.traced_unit.as_ref().map(traced_unit),
     })
 }
@@ -28,9 +46,13 @@ fn verdict(verdict: &Verdict) -> Value {
 }
 
 fn kernel(kernel: &KernelSummary) -> Value {
-    let (dispatch, hex) = (kernel.dispatch, |value: u64| format!("{value:#x}"));
+    let dispatch = kernel.dispatch;
+    let hex = |value: u64| format!("{value:#x}");
     json!({
         "name": kernel.name.as_deref(),
+        "mangled_name": kernel.kernel.name().map(|name| &**name.symbol()),
+        "label": kernel.kernel.label(),
+        "stage": kernel.kernel.stage().map(|stage| stage.name()),
         "entry": dispatch.map(|dispatch| hex(dispatch.entry())),
         "code_object": dispatch.and_then(|dispatch| dispatch.code_object()),
         "code_offset": dispatch.and_then(|dispatch| dispatch.code_offset()).map(hex),
@@ -39,6 +61,15 @@ fn kernel(kernel: &KernelSummary) -> Value {
         "sgprs": dispatch.and_then(|dispatch| dispatch.sgprs()),
         "lds_bytes": dispatch.and_then(|dispatch| dispatch.lds_bytes()),
         "scratch": dispatch.and_then(|dispatch| dispatch.scratch()),
+        "wave_size": dispatch.and_then(|dispatch| dispatch.wave_size()),
+        "assumed": dispatch.as_ref().map(assumed).unwrap_or_default(),
+        "resources_vary": kernel.resources_vary,
+        "theoretical_occupancy": kernel.occupancy_limit.map(|limit| json!({
+            "waves_per_simd": limit.waves_per_simd,
+            "wave_slots": limit.wave_slots,
+            "limited_by": limit.limited_by.name(),
+        })),
+        "mix": mix(&kernel.mix),
         "dispatches": kernel.dispatches,
         "cycles": kernel.cycles,
         "microseconds": kernel.microseconds,
@@ -58,10 +89,22 @@ fn kernel(kernel: &KernelSummary) -> Value {
     })
 }
 
+/// The keys whose values rest on a guess at the chip.
+fn assumed(dispatch: &Dispatch) -> Vec<&'static str> {
+    let keys = [dispatch.vgprs_are_assumed().then_some("vgprs"), dispatch.lds_is_assumed().then_some("lds_bytes")];
+    keys.into_iter().flatten().collect()
+}
+
+fn mix(mix: &[(InstructionClass, u64)]) -> Map<String, Value> {
+    mix.iter().map(|&(class, count)| (class.name().into(), count.into())).collect()
+}
+
 fn traced_unit(unit: &TracedUnit) -> Value {
     json!({
         "engines": unit.engines,
-        "mix": Map::from_iter(unit.mix.iter().map(|&(class, count)| (class.name().into(), count.into()))),
+        "instructions": unit.instructions(),
+        "mix": mix(&unit.mix),
+        "notes": words::notes(unit),
         "occupied_cycles": unit.occupied_cycles,
         "idle_cycles": unit.idle_cycles,
         "gaps": Value::from_iter(unit.gaps.iter().map(gap)),

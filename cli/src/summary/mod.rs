@@ -6,19 +6,16 @@ mod words;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use sqtt::container::Stream;
-use sqtt::summary::{Engine, Summaries};
 
-use crate::input::InputArgs;
+use crate::input::{InputArgs, NameArgs};
 use crate::report;
-
-/// The bytes of small streams that one thread reads ahead of their turn.
-const READ_AHEAD: u64 = 1 << 24;
 
 #[derive(Args)]
 pub struct Command {
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    kernels: NameArgs,
     /// How to print the summary
     #[arg(long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
@@ -35,27 +32,20 @@ enum Format {
 impl Command {
     pub fn run(&self) -> Result<()> {
         let input = self.input.open()?;
-        let read = |stream: Stream| {
-            let engine = Engine::read(&stream, input.reader(&stream)?, input.kernel());
-            Ok((stream, engine))
-        };
-        let mut summaries = Summaries::new();
-        let add = |read: &mut Option<Result<(Stream, Engine)>>| {
-            match read.take().expect("every job emits its result") {
-                Ok((stream, engine)) => {
-                    engine.error().inspect(|error| report::error(format_args!("{stream}: {error}")));
-                    engine.health().damage().inspect(|damage| report::error(format_args!("{stream}: {damage}")));
-                    summaries.add(&stream, engine);
+        let summaries = sqtt::summary::read(input.runs(), input.options());
+        for (index, mut summary) in summaries.filter_map(|summary| summary.map_err(report::error).ok()).enumerate() {
+            // What only deserves a warning is in the verdicts and the limits.
+            let errors = summary.faults.iter().filter(|(_, fault)| fault.is_error());
+            errors.for_each(|(stream, fault)| report::fault(stream, fault));
+            summary.kernels.retain(|kernel| self.kernels.keeps(&kernel.kernel));
+            match self.format {
+                Format::Table => {
+                    let table = table::Table { summary: &summary, name: self.kernels.name.as_deref() };
+                    report::print(format!("{}{table}", if index > 0 { "\n" } else { "" }))?;
                 }
-                Err(error) => report::error(error),
+                Format::Jsonl => report::print(json::line(&summary))?,
             }
-            Ok(())
-        };
-        input.for_each_in_order(READ_AHEAD, |stream, emit| emit(&mut Some(stream.and_then(read))), add)?;
-
-        summaries.finish().enumerate().try_for_each(|(index, summary)| match self.format {
-            Format::Table => report::print(format!("{}{}", if index > 0 { "\n" } else { "" }, table::Table(&summary))),
-            Format::Jsonl => report::print(format!("{}\n", json::summary(&summary))),
-        })
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
-//! Verdicts and lists of engines as sentences.
+//! Verdicts, notes and lists of engines as sentences.
 
-use sqtt::summary::Verdict;
+use sqtt::InstructionClass;
+use sqtt::summary::{TracedUnit, Verdict};
 
 use crate::text::{counted, grouped, times};
 
@@ -32,8 +33,44 @@ pub fn verdict(verdict: &Verdict) -> String {
             format!("Tracing stalled the GPU {} in {place}, for {}.", times(*stalls), counted(*cycles, "cycle"))
         }
         Verdict::NoInstructions => "Waves, but no instruction tokens.".into(),
+        Verdict::Blank { first, .. } => {
+            format!("Data missing in {place}: bytes {} to {} of {first_place} are all zero.", first.start, first.end)
+        }
+        Verdict::Unpaired { without_end, without_start, .. } => {
+            let lacking =
+                [(*without_end, "end"), (*without_start, "start")].into_iter().filter(|&(waves, _)| waves > 0);
+            let phrase = |(waves, what)| {
+                format!("{} {} no {what}", counted(waves, "wave"), if waves == 1 { "has" } else { "have" })
+            };
+            format!("Not complete in {place}: {}.", Vec::from_iter(lacking.map(phrase)).join(", and "))
+        }
+        Verdict::StopsEarly { engines, dispatches, .. } => {
+            let stop = if engines.len() == 1 { "stops" } else { "stop" };
+            let which = if *dispatches == 1 {
+                "the dispatch".into()
+            } else {
+                format!("the last of the {} dispatches", grouped(*dispatches))
+            };
+            format!("Not complete: {place} {stop} before {which} that another engine saw.")
+        }
         other => format!("{}.", other.name()),
     }
+}
+
+/// What a reader of the mix must know, a sentence each.
+pub fn notes(unit: &TracedUnit) -> Vec<String> {
+    let count = |wanted| unit.mix.iter().find(|(class, _)| *class == wanted).map(|&(_, count)| count);
+    let mut notes = Vec::new();
+    if unit.flat_includes_global && count(InstructionClass::Flat).is_some() {
+        notes.push("This generation reports global_* instructions as flat.".into());
+    }
+    if unit.barriers_are_inferred && count(InstructionClass::Barrier).is_some() {
+        notes.push("A message and the immediate that follows it are taken for one barrier.".into());
+    }
+    if let Some(others) = count(InstructionClass::OtherSimd) {
+        notes.push(format!("The total leaves out {} of the neighbouring SIMD.", counted(others, "instruction")));
+    }
+    notes
 }
 
 /// As `engine 3` or `engines 0-7, 22`. Streams that have no engine number are not joined, so such a one is alone.

@@ -78,7 +78,9 @@ fn a_truncated_container_gives_its_whole_streams() {
         let bytes = std::fs::read(shared.join("traces").join(file)).unwrap();
         let whole = folder.run_piped("info - --format csv", &bytes).ok();
         let part = folder.run_piped("info - --format csv", &bytes[..bytes.len() * 2 / 3]).ends(1, &["at byte"]);
-        assert!(!part.csv().is_empty() && whole.out.starts_with(&part.out) && whole.out != part.out, "{file}");
+        // The chip may be named only in the part that is missing.
+        let [whole, part] = [whole, part].map(|ran| ran.cells("stream arch bytes tokens last_time engine damaged"));
+        assert!(!part.is_empty() && whole.starts_with(&part) && whole != part, "{file}");
     }
 }
 

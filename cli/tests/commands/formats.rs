@@ -120,3 +120,14 @@ fn completions_and_manual_pages_know_the_flags() {
     folder.run("man -o pages").ok();
     assert!(std::fs::read_to_string(folder.path("pages/sqtt-tokens.1")).unwrap().contains(r"\-\-kind"));
 }
+
+#[test]
+fn a_csv_cell_that_a_spreadsheet_would_run_gets_an_apostrophe() {
+    let folder = Folder::new();
+    for name in ["=1+1.att", "+a.att", "-a.att", "@a.att"] {
+        folder.write(name, Trace::sample().bytes());
+        assert_eq!(folder.run(&format!("info --format csv -- {name}")).ok().cells("stream"), [format!("'{name}")]);
+        assert_eq!(folder.run(&format!("info --format jsonl -- {name}")).ok().json()[0]["stream"], name);
+    }
+    assert_eq!(folder.run_piped("info - --format csv", &Trace::sample().bytes()).ok().cells("stream"), ["-"]);
+}

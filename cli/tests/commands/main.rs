@@ -1,10 +1,13 @@
 //! Runs the real binary.
 
+mod agreement;
 mod bad_input;
 mod conformance;
 mod cut;
 mod disasm;
+mod figures;
 mod formats;
+mod held_output;
 mod kernel_names;
 mod outputs;
 mod robustness;
@@ -17,3 +20,4 @@ mod synth;
 mod tables;
 mod timeline;
 mod trace;
+mod verdicts;

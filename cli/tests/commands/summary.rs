@@ -32,12 +32,16 @@ fn timed(ticks: u64) -> Trace {
 fn every_verdict_is_told_with_its_next_step() {
     let (whole, launch) = (Trace::sample, || Trace::new().dispatch(0x100, 1));
     let cases = [
-        (vec![whole(), launch()], vec!["complete"], "Complete"),
+        (vec![whole(), launch().dispatch(0x100, 1)], vec!["complete"], "Complete"),
         (vec![Trace::new().token(64, 0).wait(9), Trace::new()], vec!["only_padding"], "Only padding"),
         (vec![Trace::new().register(1, 2)], vec!["no_waves"], "no dispatch was traced"),
         (vec![launch(), launch()], vec!["no_waves"], "1 dispatch ran none"),
         (vec![launch().start(0).end(0)], vec!["no_instructions"], "no instruction tokens"),
-        (vec![whole(), Trace::new().wait(7).loss()], vec!["data_lost"], "once in engine 1, first at byte 14, cycle 7"),
+        (
+            vec![whole(), Trace::new().wait(7).loss().dispatch(0x100, 1).dispatch(0x100, 1)],
+            vec!["data_lost"],
+            "once in engine 1, first at byte 14, cycle 7",
+        ),
         (vec![whole().start(0).start(1)], vec!["unfinished"], "2 waves still running at the end of engine 0"),
         (vec![whole().stall(30), whole().stall(4)], vec!["stalled"], "2 times in engines 0, 1, for 34 cycles"),
         (vec![whole().token(8, 7).start(0)], vec!["damaged"], "engine 0 looks damaged at byte 301"),
@@ -92,7 +96,8 @@ fn a_kernel_lasts_as_long_as_its_dispatches() {
 #[test]
 fn engines_are_compared_only_on_a_shared_clock() {
     let run = |trace: Trace, cycles| trace.start(0).valu(0).wait(cycles).end(0);
-    let (summary, table) = summary_of(&[run(timed(5000), 3000), run(timed(5200), 2000), Trace::new()]);
+    let (summary, table) =
+        summary_of(&[run(timed(5000), 3000), run(timed(5200), 2000), Trace::new().dispatch(0x1000, 64)]);
     assert_has(
         &summary["kernels"][0],
         json!({"microseconds": 4.0, "cycles": 3000, "longest_engine": 0, "last_engine": 1}),

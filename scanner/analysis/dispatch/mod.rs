@@ -2,22 +2,15 @@
 
 mod loaded;
 pub(crate) mod markers;
+mod registers;
 
 pub(crate) use loaded::Loaded;
-use markers::{Markers, Message};
+pub(crate) use registers::Registers;
 
-use crate::tables::meaning::{Register, Role};
+use super::{Activity, Step};
+use crate::tables::meaning::Role;
 use crate::tables::{Kind, Pipe};
-use crate::token::{Arch, Fact, Header, Index, Position, Record, Resources};
-
-/// The registers that describe a dispatch, each at its own number.
-const SETTINGS: [Register; 7] = {
-    use Register::{EntryHigh, EntryLow, Resources1, Resources2, SizeX, SizeY, SizeZ};
-    [SizeX, SizeY, SizeZ, EntryLow, EntryHigh, Resources1, Resources2]
-};
-
-/// The value of each of [`SETTINGS`] that has been written.
-type Settings = [Option<u32>; SETTINGS.len()];
+use crate::token::{Arch, Chip, Header, Index, OccupancyLimit, Position, Record, Resources};
 
 /// One launch of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,10 +21,7 @@ pub struct Dispatch {
     entry: u64,
     code: Option<(u64, u64)>,
     size: [u32; 3],
-    vgprs: Option<u32>,
-    sgprs: Option<u32>,
-    lds_bytes: Option<u32>,
-    scratch: Option<bool>,
+    resources: Resources,
 }
 
 impl Dispatch {
@@ -77,22 +67,53 @@ impl Dispatch {
 
     /// The vector registers allocated to each wave, accumulation registers included.
     pub fn vgprs(&self) -> Option<u32> {
-        self.vgprs
+        self.resources.vgprs
     }
 
     /// The scalar registers allocated to each wave.
     pub fn sgprs(&self) -> Option<u32> {
-        self.sgprs
+        self.resources.sgprs
     }
 
     /// The LDS allocated to each workgroup.
     pub fn lds_bytes(&self) -> Option<u32> {
-        self.lds_bytes
+        self.resources.lds_bytes
     }
 
     /// Whether the waves get scratch memory.
     pub fn scratch(&self) -> Option<bool> {
-        self.scratch
+        self.resources.scratch
+    }
+
+    /// The lanes of each wave.
+    pub fn wave_size(&self) -> Option<u32> {
+        self.resources.wave_size
+    }
+
+    /// The most of its waves that a SIMD of `chip` can hold, and what limits them.
+    pub fn occupancy_limit(&self, chip: Chip) -> Option<OccupancyLimit> {
+        let threads = self.size.into_iter().try_fold(1_u32, u32::checked_mul)?;
+        chip.occupancy(self.vgprs()?, self.lds_bytes()?, threads, self.wave_size()?)
+    }
+
+    /// Whether [`vgprs`](Self::vgprs) rests on an assumption: the chip is not known, and chips count them differently.
+    pub fn vgprs_are_assumed(&self) -> bool {
+        self.resources.vgprs_assumed
+    }
+
+    /// The same for [`lds_bytes`](Self::lds_bytes).
+    pub fn lds_is_assumed(&self) -> bool {
+        self.resources.lds_assumed
+    }
+
+    /// The code object's id and the offset in it, as [`Code`](crate::code::Code) takes them.
+    pub fn marked(&self) -> Option<(u64, u64)> {
+        self.code
+    }
+
+    /// Whether both ask for the same workgroups, registers and LDS.
+    pub(crate) fn uses_the_same(&self, other: &Self) -> bool {
+        self.size == other.size && self.resources == other.resources
     }
 }
 
@@ -113,13 +134,7 @@ impl Dispatch {
 #[derive(Clone)]
 pub struct Dispatches {
     index: &'static Index,
-    header: Option<Header>,
-    count: u64,
-    by_pipe: [Settings; Pipe::COUNT],
-    /// The latest write on any pipe.
-    latest: Settings,
-    markers: Markers,
-    loaded: Loaded,
+    activity: Activity,
 }
 
 impl Dispatches {
@@ -128,22 +143,20 @@ impl Dispatches {
 
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        let index = arch.meaning();
-        Self {
-            index,
-            header: None,
-            count: 0,
-            by_pipe: Default::default(),
-            latest: Settings::default(),
-            markers: Markers::default(),
-            loaded: Loaded::default(),
-        }
+        Self { index: arch.meaning(), activity: Activity::new(arch, None, None) }
     }
 
     /// Takes note of the stream's header, whose version can change the unit in which LDS is counted.
     #[must_use]
     pub fn with_header(mut self, header: Header) -> Self {
-        self.header = Some(header);
+        self.activity.registers_mut().header = Some(header);
+        self
+    }
+
+    /// Counts registers and LDS in the units of this chip.
+    #[must_use]
+    pub fn with_chip(mut self, chip: Chip) -> Self {
+        self.activity.registers_mut().chip = Some(chip);
         self
     }
 
@@ -156,22 +169,12 @@ impl Dispatches {
 
     /// Takes in the stream's next records, and appends the dispatches that they trigger.
     pub fn push<R: Record>(&mut self, records: &[R], dispatches: &mut Vec<Dispatch>) {
-        let index = self.index;
-        for record in records.iter().filter(|record| index.writes.passes(record.capture().head())) {
-            index.facts(record, |fact| match fact {
-                Fact::Setting { pipe, register, data } => {
-                    self.by_pipe[pipe.index()][register as usize] = Some(data);
-                    self.latest[register as usize] = Some(data);
+        let writes = &self.index.writes;
+        for record in records.iter().filter(|record| writes.passes(record.capture().head())) {
+            self.activity.take(record, &mut |_, step| {
+                if let Step::Dispatched(launch) = step {
+                    dispatches.push(*launch.dispatch());
                 }
-                Fact::Marker { pipe, word } => match self.markers.read(pipe, word) {
-                    Some(Message::Load(object)) => _ = self.loaded.load(object),
-                    Some(Message::Unload { id }) => _ = self.loaded.unload(id),
-                    _ => {}
-                },
-                Fact::Trigger { pipe, initiator } => {
-                    dispatches.push(self.trigger(Position::of(record), pipe, initiator))
-                }
-                _ => {}
             });
         }
     }
@@ -179,44 +182,6 @@ impl Dispatches {
     /// How many loads came while [`CODE_OBJECT_LIMIT`](Self::CODE_OBJECT_LIMIT) objects were loaded. Dispatches of
     /// their kernels have an entry but no code object.
     pub fn unfollowed_loads(&self) -> u64 {
-        self.loaded.refused
-    }
-
-    /// Facts that bring a new reader to this state.
-    pub(crate) fn restate(&self) -> Vec<Fact> {
-        let words = self.markers.restate(&self.loaded.oldest_first());
-        let mut facts: Vec<Fact> = words.into_iter().map(|(pipe, word)| Fact::Marker { pipe, word }).collect();
-        for register in SETTINGS {
-            let written = |pipe: Pipe| Some((pipe, self.by_pipe[pipe.index()][register as usize]?));
-            let mut writes: Vec<(Pipe, u32)> = Pipe::all().filter_map(written).collect();
-            writes.sort_by_key(|&(_, data)| Some(data) == self.latest[register as usize]);
-            facts.extend(writes.into_iter().map(|(pipe, data)| Fact::Setting { pipe, register, data }));
-        }
-        facts
-    }
-
-    fn trigger(&mut self, position: Position, pipe: Pipe, initiator: u32) -> Dispatch {
-        let own = |register: Register| self.by_pipe[pipe.index()][register as usize];
-        // Tools that cut traces restate these registers on one pipe only.
-        let own_or_latest = |register: Register| own(register).or(self.latest[register as usize]);
-        let entry = self.index.entry(own(Register::EntryLow).unwrap_or(0), own(Register::EntryHigh).unwrap_or(0));
-        let extent = |register| self.index.workgroup_extent(own_or_latest(register).unwrap_or(0));
-        let (first, second) = (own_or_latest(Register::Resources1), own_or_latest(Register::Resources2));
-        let Resources { vgprs, sgprs, lds_bytes, scratch, .. } =
-            self.index.resources(first, second, initiator, self.header, None);
-        let dispatch = Dispatch {
-            index: self.count,
-            position,
-            pipe,
-            entry,
-            code: self.loaded.holding(entry).map(|object| (object.id, entry - object.address)),
-            size: [extent(Register::SizeX), extent(Register::SizeY), extent(Register::SizeZ)],
-            vgprs,
-            sgprs,
-            lds_bytes,
-            scratch,
-        };
-        self.count += 1;
-        dispatch
+        self.activity.unfollowed_loads()
     }
 }

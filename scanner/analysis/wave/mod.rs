@@ -1,16 +1,23 @@
 //! Waves: where each ran, from when to when, and for which dispatch.
 
 mod ordered;
-mod pairing;
-mod reader;
 mod tracker;
 
+pub(crate) use ordered::WaveOrder;
 pub use ordered::Waves;
 pub use tracker::{WaveChange, WaveTracker};
 
-use crate::tables::Location;
+use crate::tables::meaning::Role;
+use crate::tables::{Kind, Location, ShaderStage};
+use crate::token::{Arch, Index};
 
-/// One wave's stay in a slot.
+/// The kinds of token that start or end a wave, or trigger a dispatch.
+fn kinds(arch: Arch) -> impl Iterator<Item = Kind> {
+    let index = arch.meaning();
+    Index::kinds(arch, |role| matches!(role, Role::WaveStart { .. } | Role::WaveEnd { .. }) || index.triggers(role))
+}
+
+/// One wave, from when it took its slot to when it left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wave {
     // Values beside flags, since three `Option`s would make every held-back row half as large again.
@@ -22,26 +29,40 @@ pub struct Wave {
     has_start: bool,
     has_end: bool,
     has_dispatch: bool,
-    /// Whether it has yet to leave its slot.
-    running: bool,
+    stage: Option<ShaderStage>,
 }
 
 impl Wave {
     #[inline]
-    fn at(index: u64, location: Location) -> Self {
-        let (has_start, has_end, has_dispatch, running) = (false, false, false, false);
-        Self { index, start: 0, end: 0, dispatch: 0, location, has_start, has_end, has_dispatch, running }
+    pub(super) fn at(index: u64, location: Location) -> Self {
+        Self {
+            index,
+            start: 0,
+            end: 0,
+            dispatch: 0,
+            location,
+            has_start: false,
+            has_end: false,
+            has_dispatch: false,
+            stage: None,
+        }
     }
 
     #[inline]
-    fn starting(self, start: u64, dispatch: Option<u64>) -> Self {
-        let (dispatch, has_dispatch) = (dispatch.unwrap_or(0), dispatch.is_some());
-        Self { start, has_start: true, dispatch, has_dispatch, running: true, ..self }
+    pub(super) fn starting(self, start: u64, dispatch: Option<u64>, stage: Option<ShaderStage>) -> Self {
+        Self {
+            start,
+            has_start: true,
+            dispatch: dispatch.unwrap_or(0),
+            has_dispatch: dispatch.is_some(),
+            stage,
+            ..self
+        }
     }
 
     #[inline]
-    fn ending(self, end: Option<u64>) -> Self {
-        Self { end: end.unwrap_or(0), has_end: end.is_some(), running: false, ..self }
+    pub(super) fn ending(self, end: Option<u64>) -> Self {
+        Self { end: end.unwrap_or(0), has_end: end.is_some(), ..self }
     }
 
     /// Its position among the stream's waves, from 0, in the order of their first tokens.
@@ -72,5 +93,10 @@ impl Wave {
     /// The [index](crate::Dispatch::index) of the latest dispatch on its pipe when it was launched.
     pub fn dispatch(&self) -> Option<u64> {
         self.has_dispatch.then_some(self.dispatch)
+    }
+
+    /// The stage of a graphics wave, which belongs to no dispatch.
+    pub fn stage(&self) -> Option<ShaderStage> {
+        self.stage
     }
 }

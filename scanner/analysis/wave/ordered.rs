@@ -1,10 +1,8 @@
 //! Puts waves in the order of their first tokens.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroU64;
-
 use super::Wave;
-use super::pairing::{Pairing, Store};
+use crate::analysis::in_order::{HOLD_LIMIT, InOrder};
+use crate::analysis::{Activity, Launch, Step};
 use crate::tables::Kind;
 use crate::token::{Arch, Token};
 
@@ -29,114 +27,57 @@ use crate::token::{Arch, Token};
 /// ```
 #[derive(Clone)]
 pub struct Waves {
-    pairing: Pairing,
-    queue: Queue,
-}
-
-/// The waves that have not been listed. A ticket is a wave's index, plus 1.
-#[derive(Clone, Default)]
-struct Queue {
-    /// Successive waves, from the one with the index `first`. Those before the position `front` have left the queue.
-    waves: Vec<Wave>,
-    first: u64,
-    front: usize,
-    overtaken: BTreeMap<u64, Wave>,
+    activity: Activity,
+    order: WaveOrder<Wave>,
 }
 
 impl Waves {
     /// The most waves that are held back behind one that has not ended.
-    pub const HOLD_LIMIT: usize = 200_000;
+    pub const HOLD_LIMIT: usize = HOLD_LIMIT;
 
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        Self { pairing: Pairing::new(arch), queue: Queue::default() }
+        Self { activity: Activity::new(arch, None, None), order: WaveOrder::default() }
     }
 
     /// The kinds of token that it reads.
     pub fn kinds(arch: Arch) -> impl Iterator<Item = Kind> {
-        Pairing::kinds(arch)
+        super::kinds(arch)
     }
 
     /// Takes in the stream's next tokens, and appends the waves whose turn has come.
     pub fn push(&mut self, tokens: &[Token], waves: &mut Vec<Wave>) {
-        self.pairing.push(tokens, &mut Listing { queue: &mut self.queue, listed: waves });
-        self.queue.release(waves);
+        self.activity.push(tokens, |_, step| self.order.take(step, |wave, _| wave, waves));
     }
 
     /// Ends the stream, and appends the rest.
-    pub fn finish(self, waves: &mut Vec<Wave>) {
-        let Queue { waves: queued, front, overtaken, .. } = self.queue;
-        let rest = overtaken.values().chain(&queued[front..]);
-        waves.extend(rest.map(|wave| wave.ending(wave.end())));
+    pub fn finish(mut self, waves: &mut Vec<Wave>) {
+        self.activity.finish(0, |_, step| self.order.take(step, |wave, _| wave, waves));
     }
 }
 
-impl Queue {
-    /// Lists the waves up to the first that is running.
-    fn release(&mut self, listed: &mut Vec<Wave>) {
-        let held = &self.waves[self.front..];
-        let ready = held.iter().position(|wave| wave.running).unwrap_or(held.len());
-        listed.extend_from_slice(&held[..ready]);
-        self.front += ready;
-        // Moving the rest down only once a fifth has left keeps both the moves and the spare room in proportion.
-        if 5 * self.front >= self.waves.len() {
-            self.waves.drain(..self.front);
-            self.first += std::mem::take(&mut self.front) as u64;
-        }
+/// Turns steps into a row for each wave, in the order of the waves' first tokens.
+#[derive(Clone)]
+pub(crate) struct WaveOrder<Row>(InOrder<Row>);
+
+impl<Row> Default for WaveOrder<Row> {
+    fn default() -> Self {
+        Self(InOrder::default())
     }
 }
 
-/// Each rare step releases what it can first, so that the order does not depend on where batches end.
-struct Listing<'a> {
-    queue: &'a mut Queue,
-    listed: &'a mut Vec<Wave>,
-}
-
-impl Listing<'_> {
-    #[inline(always)]
-    fn append(&mut self, wave: Wave) {
-        if self.queue.waves.len() - self.queue.front > Waves::HOLD_LIMIT {
-            self.make_room();
+impl<Row> WaveOrder<Row> {
+    #[inline]
+    pub(crate) fn take(&mut self, step: Step, row: impl FnOnce(Wave, Option<&Launch>) -> Row, listed: &mut Vec<Row>) {
+        match step {
+            Step::WaveStarted(..) => self.0.begin(listed),
+            Step::WaveEnded(wave, launch) => {
+                if wave.start().is_none() {
+                    self.0.begin(listed);
+                }
+                self.0.complete(wave.index(), row(wave, launch), listed);
+            }
+            _ => {}
         }
-        self.queue.waves.push(wave);
-    }
-
-    #[cold]
-    fn make_room(&mut self) {
-        let queue = &mut *self.queue;
-        if let Some(&oldest) = queue.waves.get(queue.front).filter(|wave| wave.running) {
-            queue.overtaken.insert(oldest.index, oldest);
-            queue.front += 1;
-        }
-        queue.release(self.listed);
-    }
-
-    #[cold]
-    fn close_overtaken(&mut self, index: u64, end: Option<u64>) {
-        self.queue.release(self.listed);
-        self.listed.extend(self.queue.overtaken.remove(&index).map(|wave| wave.ending(end)));
-    }
-}
-
-impl Store for Listing<'_> {
-    #[inline(always)]
-    fn open(&mut self, wave: Wave) -> NonZeroU64 {
-        self.append(wave);
-        NonZeroU64::MIN.saturating_add(wave.index)
-    }
-
-    #[inline(always)]
-    fn close(&mut self, ticket: NonZeroU64, end: Option<u64>) {
-        let (index, queue) = (ticket.get() - 1, &mut *self.queue);
-        if index < queue.first + queue.front as u64 {
-            return self.close_overtaken(index, end);
-        }
-        let wave = &mut queue.waves[(index - queue.first) as usize];
-        *wave = wave.ending(end);
-    }
-
-    #[inline(always)]
-    fn add_ended(&mut self, wave: Wave) {
-        self.append(wave);
     }
 }

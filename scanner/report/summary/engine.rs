@@ -1,103 +1,122 @@
 //! Reads one stream for a summary.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::io::{self, Read};
 
+use super::Limit;
+use super::batch::{Batch, Tables};
+use super::issue::Mark;
 use super::kernels::{self, Kernels};
-use super::part::{Part, Tables};
-use super::unit::{Target, Unit};
-use crate::analysis::{Dispatches, Health, Instructions, RealTime, WaveChange, WaveTracker};
+use super::unit::Unit;
+use crate::analysis::instruction::InstructionTokens;
+use crate::analysis::{Activity, Health, Step, TracedSlots};
 use crate::container::Stream;
-use crate::decode::Decoder;
 use crate::kernel::Kernel;
+use crate::run::{EngineClock, KernelTable, Outcome, ReadOptions, Reading};
 use crate::tables::layout::CAPTURE;
 use crate::token::Token;
 
 /// What one shader engine's stream adds to a summary.
 pub struct Engine {
     pub(super) number: Option<u32>,
-    pub(super) bytes: u64,
-    pub(super) health: Health,
-    pub(super) error: Option<io::Error>,
-    pub(super) real_time: RealTime,
+    pub(super) outcome: Outcome,
+    pub(super) clock: EngineClock,
     pub(super) kernels: Vec<kernels::Kernel>,
+    pub(super) limits: Vec<Limit>,
     pub(super) unit: Unit,
+    pub(super) dispatches: u64,
+    pub(super) unpaired: Unpaired,
     /// Whether it has a register write or an event.
     pub(super) has_captures: bool,
-    /// The waves that were running when it ended.
+}
+
+/// The waves that lack their start or their end.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unpaired {
+    pub(super) unstarted: u64,
+    /// Those whose slot was taken by another wave before they ended.
+    pub(super) displaced: u64,
+    /// Those that were running when the stream ended.
     pub(super) unfinished: u64,
+}
+
+/// What the steps of a stream add up to.
+struct Totals {
+    table: KernelTable,
+    kernels: Kernels,
+    unit: Unit,
+    unstarted: u64,
+    unended: u64,
 }
 
 impl Engine {
     /// Reads `tokens`, which are those of [`stream.reader()`](Stream::reader), to their end or their first error.
     ///
     /// With the `threads` feature the work is spread over the current rayon pool.
-    pub fn read(stream: &Stream, mut tokens: impl Read + Send, kernel: Kernel) -> Self {
-        let (arch, header) = (stream.arch(), stream.header());
-        let target = Target::new(arch, header);
-        let mut engine = Self {
-            number: stream.engine(),
-            bytes: 0,
-            health: Health::new(),
-            error: None,
-            real_time: RealTime::new(arch),
-            kernels: Vec::new(),
-            unit: Unit::new(arch, target, stream.engine()),
-            has_captures: false,
-            unfinished: 0,
-        };
-        let mut opening = Vec::new();
-        let opened = tokens.by_ref().take(Health::OPENING_BYTES as u64).read_to_end(&mut opening);
-        engine.health.check_opening(arch, &opening, stream.first_token());
+    pub fn read(stream: &Stream, tokens: impl Read + Send, kernel: Kernel) -> Self {
+        Self::of(stream, Reading::of_stream(stream, tokens).with(&ReadOptions::new().with_backend(kernel)))
+    }
 
-        let (tables, mut instructions) = (Tables::new(arch, target), Instructions::new(arch));
+    pub(super) fn of(stream: &Stream, reading: Reading) -> Self {
+        let arch = stream.arch();
+        let traced = TracedSlots::new(arch, stream.header());
+        let tables = Tables::new(arch, traced);
+        let mut activity = reading.activity();
+        let mut totals = Totals {
+            table: reading.kernel_table(),
+            kernels: Kernels::new(arch),
+            unit: Unit::new(arch, traced, stream.engine()),
+            unstarted: 0,
+            unended: 0,
+        };
+        let mut has_captures = false;
+
         // Where a token names its wave by those before it, instructions can be read only in stream order.
         let in_order = arch.layout().recent_waves.is_some();
-        let map = |batch: &[Token], part: &mut Part| {
-            part.pick(&tables, batch);
+        let mut instructions = InstructionTokens::new(arch);
+        let map = |tokens: &[Token], batch: &mut Batch| {
+            batch.pick(&tables, tokens);
             if !in_order {
-                part.read::<false>(&tables, batch, &mut Instructions::new(arch));
+                batch.read::<false>(&tables, tokens, &mut InstructionTokens::new(arch));
             }
         };
-        let mut dispatches = header.into_iter().fold(Dispatches::new(arch), Dispatches::with_header);
-        let (mut waves, mut kernels, mut found, mut last_time) =
-            (WaveTracker::new(arch), Kernels::new(arch), Vec::new(), 0);
-        let sink = |batch: &[Token], part: &mut Part| {
+        let Ok(mut outcome) = reading.decode(map, |tokens, batch| {
             if in_order {
-                part.read::<true>(&tables, batch, &mut instructions);
+                batch.read::<true>(&tables, tokens, &mut instructions);
             }
-            let notable = &part.notable;
-            last_time = batch.last().map_or(last_time, Token::time);
-            engine.has_captures = engine.has_captures || notable.iter().any(is_capture);
-            engine.health.append(&mut part.health);
-            engine.unit.append(&mut part.issue);
-            engine.real_time.push(notable);
-            found.clear();
-            dispatches.push(notable, &mut found);
-            kernels.dispatch(&found);
-            waves.push(notable, |change| kernels.change(change, &mut engine.unit));
-            io::Result::Ok(())
-        };
-        let decoder = Decoder::with_kernel(arch, kernel).starting_at(stream.first_token());
-        // A limit that is never reached counts the bytes, even if an error comes.
-        let mut rest = opening.as_slice().chain(tokens).take(u64::MAX);
-        engine.error = opened.and_then(|_| decoder.read_map(&mut rest, map, sink)).err();
-        engine.bytes = stream.first_token() + (u64::MAX - rest.limit());
-        waves.finish(|(WaveChange::Started(wave) | WaveChange::Ended(wave))| {
-            engine.unfinished += 1;
-            kernels.leave(wave, last_time, None, &mut engine.unit);
+            has_captures = has_captures || batch.facts.iter().any(is_capture);
+            totals.join(batch, &mut activity);
+            Ok::<_, Infallible>(())
         });
-        Self { kernels: kernels.finish(stream.kernel_names()), ..engine }
+
+        let displaced = totals.unended;
+        activity.finish(outcome.last_time(), |time, step| totals.take(time, step));
+        outcome.unfollowed_loads = activity.unfollowed_loads();
+        totals.unit.end_stream();
+        let (kernels, mut limits) = totals.kernels.finish();
+        limits.extend((activity.unfollowed_loads() > 0).then_some(Limit::CodeObjects));
+        Self {
+            number: stream.engine(),
+            outcome,
+            clock: EngineClock::new(stream, &activity),
+            kernels,
+            limits,
+            unit: totals.unit,
+            dispatches: activity.dispatches(),
+            unpaired: Unpaired { unstarted: totals.unstarted, displaced, unfinished: totals.unended - displaced },
+            has_captures,
+        }
     }
 
     /// The stream's losses, stalls and signs of damage.
     pub fn health(&self) -> &Health {
-        &self.health
+        self.outcome.health()
     }
 
     /// Why the stream could not be read to its end. What came before still counts.
     pub fn error(&self) -> Option<&io::Error> {
-        self.error.as_ref()
+        self.outcome.error()
     }
 
     pub(super) fn has_waves(&self) -> bool {
@@ -107,7 +126,51 @@ impl Engine {
 
 impl fmt::Debug for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Engine").field("number", &self.number).field("health", &self.health).finish_non_exhaustive()
+        f.debug_struct("Engine").field("number", &self.number).field("outcome", &self.outcome).finish_non_exhaustive()
+    }
+}
+
+impl Totals {
+    /// Takes in the stream's next batch, and leaves it ready for another.
+    fn join(&mut self, batch: &mut Batch, activity: &mut Activity) {
+        self.unit.begin_batch(&mut batch.issue);
+        let mut facts_taken = 0;
+        for mark in &batch.issue.marks {
+            // Which wave is in the slot, and so whose instructions these are, shows in the facts before the mark.
+            if let Mark::Issued { facts_before, .. } = *mark {
+                activity.push(&batch.facts[facts_taken..facts_before], |time, step| self.take(time, step));
+                facts_taken = facts_before;
+            }
+            if let Some((id, counts)) = self.unit.take(mark) {
+                self.kernels.get(id, &self.table).count_instructions(&counts);
+            }
+        }
+        activity.push(&batch.facts[facts_taken..], |time, step| self.take(time, step));
+        batch.issue.marks.clear();
+        batch.issue.floor = self.unit.floor();
+    }
+
+    #[inline]
+    fn take(&mut self, time: u64, step: Step) {
+        match step {
+            Step::Dispatched(launch) => {
+                let id = self.table.of_launch(launch);
+                self.kernels.get(id, &self.table).count_dispatch(launch.dispatch());
+            }
+            Step::WaveStarted(wave, launch) => {
+                let id = self.table.of_wave(&wave, launch);
+                self.kernels.enter(id, &self.table, &wave, time);
+                self.unit.enter(&wave, id, time);
+            }
+            Step::WaveEnded(wave, launch) => {
+                let id = self.table.of_wave(&wave, launch);
+                self.kernels.leave(id, &self.table, &wave, time);
+                self.unit.leave(&wave, time);
+                self.unstarted += u64::from(wave.start().is_none());
+                self.unended += u64::from(wave.end().is_none());
+            }
+            _ => {}
+        }
     }
 }
 

@@ -1,76 +1,86 @@
 //! The kernels of one engine, with their dispatches and waves.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
+use super::Limit;
 use super::lives::Lives;
-use super::unit::Unit;
-use crate::analysis::{Dispatch, Occupancy, Wave, WaveChange};
-use crate::code::KernelNames;
-use crate::tables::{Location, Pipe};
+use super::mix::Counts;
+use crate::analysis::{Dispatch, Occupancy, Wave};
+use crate::run::{GpuKernel, KernelId, KernelTable};
+use crate::tables::Location;
 use crate::token::{Arch, Index};
 
-/// Kernels past this many count as unknown.
-const MOST_KERNELS: usize = 1024;
 /// Past this many different lives in an engine, they are rounded: to 12 leading bits first, and to 5 at the least.
-const MOST_LIVES: usize = 1 << 16;
+pub(super) const MOST_LIVES: usize = 1 << 16;
 const ROUNDED_BITS: Range<u32> = 5..12;
 /// Past this many stretches in an engine, only their total length is kept.
-const MOST_STRETCHES: usize = 1 << 16;
+pub(super) const MOST_STRETCHES: usize = 1 << 16;
 const OCCUPANCY_STEPS: usize = 256;
-
-/// What tells kernels apart: the entry's address, and the code object that was loaded there. `None` is any unknown one.
-pub(super) type Identity = Option<(u64, Option<u64>)>;
-
-/// The position of the unknown kernel.
-const UNKNOWN: usize = 0;
 
 /// One kernel in one engine.
 pub(super) struct Kernel {
+    pub(super) identity: GpuKernel,
     pub(super) first: Option<Dispatch>,
-    pub(super) name: Option<Arc<str>>,
+    /// Whether a later dispatch asked for other resources than the first.
+    pub(super) resources_vary: bool,
     pub(super) dispatches: u64,
     pub(super) waves: u64,
     pub(super) lives: Lives,
     pub(super) occupancy: Occupancy,
     pub(super) units: Vec<[u8; 2]>,
     pub(super) peak_simd_waves: u32,
+    /// Most kernels of most engines have none.
+    pub(super) instructions: Option<Box<Counts>>,
     /// From a dispatch's first wave to the end of its last. Dispatches that overlap make one stretch.
     pub(super) stretches: Vec<Range<u64>>,
     /// The length of all stretches, whether they are kept or not.
     pub(super) cycles: u64,
-    /// The latest stretch and its latest dispatch.
-    open: Option<(Range<u64>, Option<u64>)>,
+    open: Option<OpenStretch>,
+}
+
+/// The latest stretch, which more waves may lengthen.
+struct OpenStretch {
+    cycles: Range<u64>,
+    latest_dispatch: Option<u64>,
 }
 
 impl Kernel {
-    fn new(first: Option<Dispatch>) -> Self {
+    fn new(identity: GpuKernel) -> Self {
         Self {
-            first,
-            name: None,
+            identity,
+            first: None,
+            resources_vary: false,
             dispatches: 0,
             waves: 0,
             lives: Lives::default(),
             occupancy: Occupancy::new(OCCUPANCY_STEPS),
             units: Vec::new(),
             peak_simd_waves: 0,
+            instructions: None,
             stretches: Vec::new(),
             cycles: 0,
             open: None,
         }
     }
 
-    pub(super) fn identity(&self) -> Identity {
-        self.first.as_ref().and_then(identity)
+    pub(super) fn count_dispatch(&mut self, dispatch: &Dispatch) {
+        self.dispatches += 1;
+        if !self.identity.is_past_limit() {
+            self.resources_vary |= !self.first.get_or_insert(*dispatch).uses_the_same(dispatch);
+        }
     }
 
-    fn close_stretch(&mut self, room: &mut usize) {
-        let Some((stretch, _)) = self.open.take() else { return };
-        self.cycles = self.cycles.saturating_add(stretch.end - stretch.start);
-        if let Some(left) = room.checked_sub(1) {
-            *room = left;
-            self.stretches.push(stretch);
+    pub(super) fn count_instructions(&mut self, counts: &Counts) {
+        self.instructions.get_or_insert_default().add(counts);
+    }
+
+    /// `closed` counts the stretches of all the engine's kernels.
+    fn close_stretch(&mut self, closed: &mut usize) {
+        let Some(OpenStretch { cycles, .. }) = self.open.take() else { return };
+        self.cycles = self.cycles.saturating_add(cycles.end - cycles.start);
+        *closed += 1;
+        if *closed <= MOST_STRETCHES {
+            self.stretches.push(cycles);
         }
     }
 
@@ -84,24 +94,17 @@ impl Kernel {
     }
 }
 
-fn identity(dispatch: &Dispatch) -> Identity {
-    Some((dispatch.entry(), dispatch.code_object()))
-}
-
-/// Gives each wave of one stream to its kernel.
+/// Adds each wave of one stream to its kernel.
 pub(super) struct Kernels {
     index: &'static Index,
+    /// By their numbers in the stream's table.
     kernels: Vec<Kernel>,
-    positions: BTreeMap<Identity, usize>,
-    /// The dispatches that a new wave can belong to, in order, each with its pipe and kernel.
-    recent: Vec<(u64, Pipe, usize)>,
-    /// By the number of a location: the kernel of the wave there.
-    residents: Vec<Option<u16>>,
-    /// By the number of a SIMD's first slot.
+    /// The resident waves of each SIMD, by the number of its first slot.
     simd_waves: Vec<u8>,
     life_bits: u32,
+    /// How many more different lives can be kept before they are rounded further.
     life_room: usize,
-    stretch_room: usize,
+    closed_stretches: usize,
 }
 
 impl Kernels {
@@ -109,89 +112,60 @@ impl Kernels {
         let index = arch.meaning();
         Self {
             index,
-            kernels: vec![Kernel::new(None)],
-            positions: BTreeMap::new(),
-            recent: Vec::new(),
-            residents: vec![None; index.locations()],
+            kernels: Vec::new(),
             simd_waves: vec![0; index.locations()],
             life_bits: u64::BITS,
             life_room: MOST_LIVES,
-            stretch_room: MOST_STRETCHES,
+            closed_stretches: 0,
         }
     }
 
-    /// Takes in the dispatches of a batch, ahead of its waves.
-    pub(super) fn dispatch(&mut self, dispatches: &[Dispatch]) {
-        let mut last_on_pipe = [0; Pipe::COUNT];
-        self.recent.iter().for_each(|&(index, pipe, _)| last_on_pipe[pipe.index()] = index);
-        self.recent.retain(|&(index, pipe, _)| last_on_pipe[pipe.index()] == index);
-        for dispatch in dispatches {
-            let position = match self.positions.get(&identity(dispatch)) {
-                Some(&position) => position,
-                None if self.positions.len() == MOST_KERNELS => UNKNOWN,
-                None => {
-                    self.kernels.push(Kernel::new(Some(*dispatch)));
-                    *self.positions.entry(identity(dispatch)).or_insert(self.kernels.len() - 1)
-                }
-            };
-            self.kernels[position].dispatches += 1;
-            self.recent.push((dispatch.index(), dispatch.pipe(), position));
-        }
-    }
-
-    /// Follows a wave, and tells `unit` of it.
+    /// The kernel that has this number in `table`.
     #[inline]
-    pub(super) fn change(&mut self, change: WaveChange, unit: &mut Unit) {
-        let (WaveChange::Started(wave) | WaveChange::Ended(wave)) = change;
-        match (change, wave.start(), wave.end()) {
-            (WaveChange::Started(_), Some(start), _) => {
-                // A wave whose end was lost stays until its slot is taken.
-                self.leave(wave, start, None, unit);
-                self.enter(wave, start);
-                unit.enter(wave.location(), start);
-            }
-            (_, Some(_), Some(end)) => self.leave(wave, end, wave.lifetime(), unit),
-            (_, None, Some(end)) => {
-                self.kernels[UNKNOWN].count_wave(wave.location());
-                unit.leave_unseen(wave.location(), end);
-            }
-            (_, _, None) => {}
+    pub(super) fn get(&mut self, id: KernelId, table: &KernelTable) -> &mut Kernel {
+        if id.index() >= self.kernels.len() {
+            self.catch_up(table);
         }
+        &mut self.kernels[id.index()]
+    }
+
+    #[cold]
+    fn catch_up(&mut self, table: &KernelTable) {
+        self.kernels.extend(table.after(self.kernels.len()).iter().cloned().map(Kernel::new));
     }
 
     #[inline]
-    fn enter(&mut self, wave: Wave, time: u64) {
-        let recent = wave.dispatch().and_then(|index| self.recent.binary_search_by_key(&index, |entry| entry.0).ok());
-        let position = recent.map_or(UNKNOWN, |at| self.recent[at].2);
-        let (place, simd) = self.numbers(wave.location());
-        self.residents[place] = Some(position as u16);
+    pub(super) fn enter(&mut self, id: KernelId, table: &KernelTable, wave: &Wave, time: u64) {
+        let simd = self.simd_of(wave.location());
         self.simd_waves[simd] += 1;
+        self.get(id, table).count_wave(wave.location());
 
-        let kernel = &mut self.kernels[position];
-        let ended = |(_, dispatch): &(_, _)| *dispatch != wave.dispatch() && kernel.occupancy.resident() == 0;
-        if kernel.open.as_ref().is_some_and(ended) {
-            kernel.close_stretch(&mut self.stretch_room);
+        let kernel = &mut self.kernels[id.index()];
+        let is_of_another_dispatch = kernel.open.as_ref().is_some_and(|open| open.latest_dispatch != wave.dispatch());
+        // Graphics waves have no dispatch to group them by, so any pause ends their stretch.
+        if kernel.occupancy.resident() == 0 && (is_of_another_dispatch || wave.stage().is_some()) {
+            kernel.close_stretch(&mut self.closed_stretches);
         }
-        kernel.open.get_or_insert((time..time, None)).1 = wave.dispatch();
+        let open = kernel.open.get_or_insert(OpenStretch { cycles: time..time, latest_dispatch: None });
+        open.latest_dispatch = wave.dispatch();
         kernel.occupancy.enter(time);
-        kernel.count_wave(wave.location());
         kernel.peak_simd_waves = kernel.peak_simd_waves.max(self.simd_waves[simd].into());
     }
 
-    /// Empties the slot of `wave`, if it is taken.
     #[inline]
-    pub(super) fn leave(&mut self, wave: Wave, time: u64, life: Option<u64>, unit: &mut Unit) {
-        let (place, simd) = self.numbers(wave.location());
-        let Some(position) = self.residents[place].take() else { return };
-        self.simd_waves[simd] -= 1;
-        unit.leave(wave.location(), time);
-
-        let kernel = &mut self.kernels[usize::from(position)];
-        kernel.occupancy.leave(time);
-        if let Some((stretch, _)) = &mut kernel.open {
-            stretch.end = stretch.end.max(time);
+    pub(super) fn leave(&mut self, id: KernelId, table: &KernelTable, wave: &Wave, time: u64) {
+        if wave.start().is_none() {
+            return self.get(id, table).count_wave(wave.location());
         }
-        if life.is_some_and(|life| kernel.lives.add(life, self.life_bits)) {
+        let simd = self.simd_of(wave.location());
+        self.simd_waves[simd] -= 1;
+
+        let kernel = &mut self.kernels[id.index()];
+        kernel.occupancy.leave(time);
+        if let Some(open) = &mut kernel.open {
+            open.cycles.end = time;
+        }
+        if wave.lifetime().is_some_and(|life| kernel.lives.add(life, self.life_bits)) {
             match self.life_room.checked_sub(1) {
                 Some(room) => self.life_room = room,
                 None => self.coarsen_lives(),
@@ -207,22 +181,21 @@ impl Kernels {
         self.life_room = if at_coarsest { usize::MAX } else { MOST_LIVES.saturating_sub(entries) };
     }
 
-    /// The numbers of a location, and of its SIMD's first slot.
     #[inline]
-    fn numbers(&self, location: Location) -> (usize, usize) {
-        let place = self.index.location_number(location);
-        (place, place - usize::from(location.slot()))
+    fn simd_of(&self, location: Location) -> usize {
+        self.index.location_number(location) - usize::from(location.slot())
     }
 
-    /// The kernels that were dispatched or ran a wave. Every wave must have left.
-    pub(super) fn finish(mut self, names: &KernelNames) -> Vec<Kernel> {
+    /// The kernels that did anything, and the limits that were passed. Every wave must have left.
+    pub(super) fn finish(mut self) -> (Vec<Kernel>, Vec<Limit>) {
         self.kernels.retain(|kernel| kernel.dispatches > 0 || kernel.waves > 0);
-        for kernel in &mut self.kernels {
-            kernel.close_stretch(&mut self.stretch_room);
-            // Now, because `names` may keep a file open.
-            kernel.name =
-                kernel.first.and_then(|first| names.get(first.entry(), first.code_object().zip(first.code_offset())));
-        }
-        self.kernels
+        self.kernels.iter_mut().for_each(|kernel| kernel.close_stretch(&mut self.closed_stretches));
+        self.kernels.shrink_to_fit();
+        let limits = [
+            self.kernels.iter().any(|kernel| kernel.identity.is_past_limit()).then_some(Limit::Kernels),
+            (self.life_bits < u64::BITS).then_some(Limit::Lives),
+            (self.closed_stretches > MOST_STRETCHES).then_some(Limit::Stretches),
+        ];
+        (self.kernels, limits.into_iter().flatten().collect())
     }
 }

@@ -36,7 +36,8 @@ impl Lives {
 
     pub(super) fn summarize(&self) -> Option<Life> {
         let (shortest, longest) = self.extremes?;
-        let (half, mut seen) = (self.counts.values().sum::<u64>().div_ceil(2), 0);
+        let half = self.counts.values().sum::<u64>().div_ceil(2);
+        let mut seen = 0;
         let (&median, _) = self.counts.iter().find(|&(_, count)| {
             seen += count;
             seen >= half

@@ -1,30 +1,28 @@
-//! Answers the first questions about a capture: whether it is whole, what ran, and how full the GPU was.
+//! Answers the first questions about a run: whether it is whole, what ran, and how full the GPU was.
 //!
-//! Read each stream into an [`Engine`], on any thread, and add them to [`Summaries`], which joins the engines of each
-//! capture. Memory does not grow with the length of a stream.
+//! Memory follows neither the length of a stream nor the number of runs.
 //!
-//! ```no_run
+//! ```
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! use sqtt::summary::{Engine, Summaries};
+//! use sqtt::{ReadOptions, Runs, container::Opener};
 //!
-//! let mut summaries = Summaries::new();
-//! for stream in sqtt::container::Opener::new().open("profile.pkl") {
-//!     let stream = stream?;
-//!     summaries.add(&stream, Engine::read(&stream, stream.reader()?, sqtt::Kernel::best()));
-//! }
-//! for summary in summaries.finish() {
+//! for summary in sqtt::summary::read(Runs::open(&Opener::new(), ["samples"]), &ReadOptions::new()) {
+//!     let summary = summary?;
 //!     for kernel in &summary.kernels {
-//!         println!("{}: {:?} ran {} waves", summary.run, kernel.name, kernel.waves);
+//!         println!("{}: {} has lives {:?} and the mix {:?}", summary.run, kernel.kernel, kernel.life, kernel.mix);
 //!     }
 //! }
 //! # Ok(()) }
 //! ```
 
-mod capture;
+mod batch;
 mod engine;
+mod issue;
+mod join;
 mod kernels;
+mod limit;
 mod lives;
-mod part;
+mod mix;
 mod unit;
 mod verdict;
 
@@ -32,20 +30,25 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use engine::Engine;
+pub use limit::Limit;
 pub use verdict::Verdict;
 
 use crate::analysis::Dispatch;
-use crate::container::{Run, Stream};
-use crate::run::{CaptureClock, CaptureNumbers};
+use crate::container::{Error, Run, Stream};
+use crate::run::{CaptureClock, Fault, Gathered, GpuKernel, ReadOptions, Reading, Runs, Source};
 use crate::tables::InstructionClass;
-use crate::token::Arch;
+use crate::token::{Arch, Chip, OccupancyLimit};
 
-/// Sorts engines into captures, and sums each capture up.
-#[derive(Default)]
-pub struct Summaries {
-    numbers: CaptureNumbers,
-    captures: Vec<capture::Capture>,
+/// Sums up each of `runs` in its turn. A file that gives no stream comes as an error, before the run that lacks it.
+pub fn read(runs: Runs, options: &ReadOptions) -> impl Iterator<Item = Result<Summary, Error>> + Send + use<> {
+    let options = options.clone();
+    let engines = runs.read(move |stream| Engine::of(stream, Reading::new(stream).with(&options)));
+    engines.map(|run| run.map(join::summarize))
 }
+
+/// Sorts engines into runs, and sums each run up. It suits a caller that reads the streams itself; [`read`] does all.
+#[derive(Default)]
+pub struct Summaries(Gathered<Engine>);
 
 impl Summaries {
     /// Summaries of nothing so far.
@@ -55,33 +58,35 @@ impl Summaries {
 
     /// Adds the `engine` that was read from `stream`.
     pub fn add(&mut self, stream: &Stream, engine: Engine) {
-        let number = self.numbers.assign(stream);
-        if number == self.captures.len() {
-            self.captures.push(capture::Capture::of(stream));
-        }
-        self.captures[number].engines.push(engine);
+        self.0.add(Source::of(stream), engine);
     }
 
-    /// One summary for each capture, in the order in which their first streams were added.
+    /// One summary for each run, in the order in which their first streams were added.
     pub fn finish(self) -> impl ExactSizeIterator<Item = Summary> {
-        self.captures.into_iter().map(capture::Capture::summarize)
+        self.0.finish(Vec::new()).map(join::summarize)
     }
 }
 
-/// What one capture shows. Its engines have the numbers that [`Stream::engine`] gives.
+/// What one run shows. Its engines have the numbers that [`Stream::engine`] gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Which capture it is.
+    /// Which run it is.
     pub run: Run,
     /// The generation that it was read as.
     pub arch: Arch,
+    /// The chip, if it is known.
+    pub chip: Option<Chip>,
     /// Its shader engines, in order.
     pub engines: Vec<Option<u32>>,
     /// The length of all their streams.
     pub bytes: u64,
     /// What a user should know before trusting the rest, the gravest first. There is at least one.
     pub verdicts: Vec<Verdict>,
+    /// What is wrong with single streams, each with its stream's name.
+    pub faults: Vec<(String, Fault)>,
+    /// The limits that make some figures coarser.
+    pub limits: Vec<Limit>,
     /// Whether the engines that ran waves share an axis.
     pub clock: CaptureClock,
     /// What ran, longest first.
@@ -90,14 +95,22 @@ pub struct Summary {
     pub traced_unit: Option<TracedUnit>,
 }
 
-/// The dispatches of one kernel, in all engines of a capture.
+/// The dispatches of one kernel, in all engines of a run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct KernelSummary {
+    /// Which kernel it is, or which waves it stands for.
+    pub kernel: GpuKernel,
     /// Its first dispatch, which gives its address, workgroup size, registers and LDS.
     ///
-    /// `None` stands for the waves whose kernel is not known, and for kernels past an engine's first 1,024.
+    /// There is none for graphics waves, for those whose dispatch is not known, and for the kernels past the limit.
     pub dispatch: Option<Dispatch>,
+    /// Whether other dispatches have other workgroups, registers or LDS than the first.
+    pub resources_vary: bool,
+    /// The most waves of the first dispatch that a SIMD can hold, unless that depends on a chip that is not known.
+    pub occupancy_limit: Option<OccupancyLimit>,
+    /// The instructions of its waves in the traced units: each class that occurs with its count, the most frequent first.
+    pub mix: Vec<(InstructionClass, u64)>,
     /// Its demangled name, if its code object is at hand.
     pub name: Option<Arc<str>>,
     /// How often it was dispatched. Every engine sees each dispatch, so this is the most that any engine saw.
@@ -122,7 +135,7 @@ pub struct KernelSummary {
     pub peak_simd_waves: u32,
     /// The engine that [`cycles`](Self::cycles) is from.
     pub longest_engine: Option<u32>,
-    /// The engine that finished last. That is known if the clock is shared, or only one engine ran waves.
+    /// The engine that finished last. That is known if the engines are aligned, or only one engine ran waves.
     pub last_engine: Option<u32>,
     /// Its resident waves over time, unless it had none.
     pub plot: Option<Plot>,
@@ -140,7 +153,7 @@ pub struct Life {
     pub longest: u64,
 }
 
-/// Resident waves over time: in all engines if the clock is shared, and otherwise in the kernel's longest engine.
+/// Resident waves over time: in all engines if they are aligned, and otherwise in the kernel's longest engine.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plot {
@@ -164,9 +177,20 @@ pub struct TracedUnit {
     pub idle_cycles: u64,
     /// The five longest gaps, the longest first.
     pub gaps: Vec<Gap>,
+    /// Whether the generation has no token for a barrier, so that a message and the immediate after it are taken for one.
+    pub barriers_are_inferred: bool,
+    /// Whether the generation reports `global_*` instructions as [`InstructionClass::Flat`].
+    pub flat_includes_global: bool,
 }
 
-/// The time between two successive instructions of one wave.
+impl TracedUnit {
+    /// The instructions of the traced waves: all of the mix but [`InstructionClass::OtherSimd`].
+    pub fn instructions(&self) -> u64 {
+        self.mix.iter().filter(|(class, _)| *class != InstructionClass::OtherSimd).map(|(_, count)| count).sum()
+    }
+}
+
+/// The time between two successive instructions of one wave, or between its arrival at a barrier and its release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Gap {

@@ -1,9 +1,11 @@
 //! Copies tokens, and keeps the clock's resets and anchors paired at both ends of the copy.
 
 use std::io::Write;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::progress::Progress;
 use super::{Cut, CutError, Cutter};
+use crate::analysis::{Activity, Health};
 use crate::token::Token;
 use crate::write::encoder::{CHUNK, Clock, Cursor, Part};
 use crate::write::{EncodeError, Encoder};
@@ -31,46 +33,40 @@ pub(super) struct Job<'a, W> {
     ending: Option<Ending>,
     /// Whether the pause since `ending` has passed the limit.
     given_up: bool,
-    /// Whether the stream's first token has been seen.
-    opened: bool,
     cut: Cut,
 }
 
 impl<'a, W: Write> Job<'a, W> {
-    pub(super) fn new(cutter: &'a Cutter, output: W) -> Self {
-        let progress = Progress::new(cutter.arch, cutter.dispatches.clone());
-        let (encoder, clock, cut) = (Encoder::new(cutter.arch), Clock::default(), Cut::default());
+    pub(super) fn new(cutter: &'a Cutter, activity: Activity, output: W) -> Self {
         Self {
             cutter,
             output,
-            encoder,
-            progress,
-            clock,
+            encoder: Encoder::new(cutter.arch),
+            progress: Progress::new(activity, cutter.dispatches.clone()),
+            clock: Clock::default(),
             reset_before: false,
             ending: None,
             given_up: false,
-            opened: false,
-            cut,
+            cut: Cut::default(),
         }
     }
 
-    /// Takes in the stream's next tokens, up to the one that completes the cut.
-    pub(super) fn push(&mut self, tokens: &[Token]) -> Result<(), CutError> {
-        if let Some(first) = tokens.first().filter(|_| !std::mem::replace(&mut self.opened, true)) {
-            self.cut.health.check_first(first);
+    /// Takes in the stream's next tokens. If one completes the cut, it breaks off with the number that it took.
+    pub(super) fn push(&mut self, tokens: &[Token]) -> Result<ControlFlow<usize>, CutError> {
+        for (position, token) in tokens.iter().enumerate() {
+            self.take(token)?;
+            if self.is_done() {
+                return Ok(Break(position + 1));
+            }
         }
-        let mut taken = 0;
-        while taken < tokens.len() && !self.is_done() {
-            self.take(&tokens[taken])?;
-            taken += 1;
-        }
-        self.cut.health.push(&tokens[..taken]);
-        Ok(())
+        Ok(Continue(()))
     }
 
     fn take(&mut self, token: &Token) -> Result<(), CutError> {
-        let (arch, bits) = (self.cutter.arch, token.bits() | u128::from(token.key()));
-        let (had_begun, awaited_trigger) = (self.progress.has_begun(), self.progress.awaits_trigger());
+        let arch = self.cutter.arch;
+        let bits = token.bits() | u128::from(token.key());
+        let had_begun = self.progress.has_begun();
+        let awaited_trigger = self.progress.awaits_trigger();
         let concerned = arch.meaning().notable.passes(bits as u32) && self.progress.take(token);
         let before = self.clock;
         let part = self.clock.step(arch.layout(), bits);
@@ -108,7 +104,7 @@ impl<'a, W: Write> Job<'a, W> {
         self.reset_before = before.reset_at.is_some();
         let previous_time = trigger.time().wrapping_sub(self.clock.now.wrapping_sub(before.now));
         self.encoder.open_clock((before.base != 0).then(|| before.base.wrapping_add(previous_time)))?;
-        for fact in self.progress.dispatches.restate() {
+        for fact in self.progress.activity.restate() {
             self.encoder.state(fact)?;
         }
         Ok(())
@@ -117,7 +113,8 @@ impl<'a, W: Write> Job<'a, W> {
     fn copy(&mut self, token: u128, part: Part, time: u64) -> Result<(), EncodeError> {
         let answers = matches!(part, Part::Answer | Part::Cancel);
         if let Some(ending) = self.ending.as_mut().filter(|ending| answers && ending.unanswered) {
-            (ending.unanswered, ending.anchor) = (false, (part == Part::Answer).then_some(token));
+            ending.unanswered = false;
+            ending.anchor = (part == Part::Answer).then_some(token);
         }
         if answers && std::mem::take(&mut self.reset_before) {
             // Its reset is not in the cut. If it is the stream's first anchor, the cut's clock is opened only now.
@@ -134,18 +131,19 @@ impl<'a, W: Write> Job<'a, W> {
         self.ending = Some(Ending { cursor: self.encoder.cursor(), unanswered, anchor: None });
     }
 
-    pub(super) fn is_done(&self) -> bool {
+    fn is_done(&self) -> bool {
         self.ending.is_some_and(|ending| !ending.unanswered) && self.progress.launching.is_empty()
     }
 
-    pub(super) fn finish(mut self) -> Result<Cut, CutError> {
+    pub(super) fn finish(mut self, health: Health) -> Result<Cut, CutError> {
+        self.cut.health = health;
         if !self.progress.has_all() {
             if let Some(damage) = self.cut.health.damage() {
                 return Err(CutError::Damaged(damage));
             }
             return Err(CutError::NoSuchDispatch {
                 wanted: *self.progress.chosen.end(),
-                found: self.progress.triggers,
+                found: self.progress.activity.dispatches(),
             });
         }
         if let Some(ending) = self.ending {

@@ -8,8 +8,8 @@ use std::io::{self, Read, Write};
 use std::ops::RangeInclusive;
 
 use crate::analysis::{Damage, Health};
-use crate::decode::Decoder;
 use crate::kernel::Kernel;
+use crate::run::{ReadOptions, Reading};
 use crate::token::{Arch, Header};
 use crate::write::EncodeError;
 use job::Job;
@@ -84,7 +84,7 @@ impl Cutter {
         Self { header: Some(header), ..self }
     }
 
-    /// Decodes on the given kernel, and not on the best one for this CPU.
+    /// Decodes on the given SIMD backend, and not on the best one for this CPU.
     #[must_use]
     pub fn with_kernel(self, kernel: Kernel) -> Self {
         Self { kernel, ..self }
@@ -96,27 +96,13 @@ impl Cutter {
     ///
     /// See [`CutError`]. `output` may then hold the start of a trace.
     pub fn cut(&self, tokens: impl Read + Send, output: impl Write + Send) -> Result<Cut, CutError> {
-        let first_token = self.header.map_or(0, |header| header.first_token() as u64);
-        let mut job = Job::new(self, output);
-        let read = Decoder::with_kernel(self.arch, self.kernel).starting_at(first_token).read(tokens, |batch| {
-            job.push(batch).map_err(Stop::Failed)?;
-            if job.is_done() { Err(Stop::Done) } else { Ok(()) }
-        });
-        match read {
-            Err(Stop::Failed(error)) => Err(error),
-            Ok(_) | Err(Stop::Done) => job.finish(),
+        let options = ReadOptions::new().with_backend(self.kernel);
+        let reading = Reading::of_tokens(self.arch, self.header, tokens).with(&options);
+        let mut job = Job::new(self, reading.activity(), output);
+        match reading.decode_until(|tokens| job.push(tokens))? {
+            (_, Some(error)) => Err(CutError::Read(error)),
+            (health, None) => job.finish(health),
         }
-    }
-}
-
-enum Stop {
-    Done,
-    Failed(CutError),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Failed(CutError::Read(error))
     }
 }
 

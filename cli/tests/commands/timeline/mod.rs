@@ -1,6 +1,6 @@
 //! `sqtt timeline`: what both formats share.
 
-mod perfetto;
+pub mod perfetto;
 mod svg;
 
 use std::fs;

@@ -24,12 +24,30 @@ struct Packet {
     event: Option<Event>,
     #[prost(message, tag = "60")]
     track: Option<Track>,
+    #[prost(message, tag = "12")]
+    interned: Option<Interned>,
+}
+
+#[derive(Message)]
+struct Interned {
+    #[prost(message, repeated, tag = "2")]
+    event_names: Vec<EventName>,
+}
+
+#[derive(Message)]
+struct EventName {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(string, tag = "2")]
+    name: String,
 }
 
 #[derive(Message)]
 struct Event {
     #[prost(uint32, tag = "9")]
     kind: u32,
+    #[prost(uint64, tag = "10")]
+    name_id: u64,
     #[prost(uint64, tag = "11")]
     track: u64,
     #[prost(string, tag = "23")]
@@ -48,15 +66,28 @@ struct Track {
     parent: u64,
 }
 
+/// The name of the first track, and the number of waves under each name.
+pub fn wave_slices(file: &[u8]) -> (String, BTreeMap<String, u64>) {
+    let packets = File::decode(file).unwrap().packets;
+    let names = packets.iter().flat_map(|packet| &packet.interned).flat_map(|interned| &interned.event_names);
+    let names = BTreeMap::from_iter(names.map(|name| (name.id, &name.name)));
+    let mut waves = BTreeMap::new();
+    for event in packets.iter().flat_map(|packet| &packet.event).filter(|event| event.name_id != 0) {
+        *waves.entry(names[&event.name_id].clone()).or_default() += 1;
+    }
+    (packets.iter().find_map(|packet| packet.track.as_ref()).unwrap().name.clone(), waves)
+}
+
 /// Each track that has events, as its path and its events: `[begin name`, `end]`, `!instant name` or `time=count`.
 fn tracks(folder: &Folder, inputs: &str) -> Vec<(String, String)> {
-    folder.run(&format!("timeline {inputs} -o out.pftrace")).ok();
+    folder.run(&format!("timeline {inputs} -o out.pftrace")).ends(0, &[]);
     let (mut paths, mut events) = (BTreeMap::from([(0, String::new())]), BTreeMap::<u64, Vec<String>>::new());
-    for Packet { time, event, track } in File::decode(&*fs::read(folder.path("out.pftrace")).unwrap()).unwrap().packets
+    for Packet { time, event, track, .. } in
+        File::decode(&*fs::read(folder.path("out.pftrace")).unwrap()).unwrap().packets
     {
         if let Some(track) = track {
             paths.insert(track.id, format!("{}/{}", paths[&track.parent], track.name));
-        } else if let Some(Event { kind, track, name, count }) = event {
+        } else if let Some(Event { kind, track, name, count, .. }) = event {
             let texts =
                 [format!("[{time} {name}"), format!("{time}]"), format!("!{time} {name}"), format!("{time}={count}")];
             events.entry(track).or_default().push(texts[kind as usize - 1].trim().into());

@@ -26,7 +26,7 @@ impl Picture {
     }
 
     fn of(folder: &Folder, inputs: &str) -> Self {
-        folder.run(&format!("timeline {inputs} -o out.svg")).ok();
+        folder.run(&format!("timeline {inputs} -o out.svg")).ends(0, &[]);
         Self::read(folder)
     }
 

@@ -5,10 +5,9 @@ mod messages;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::kernels::{KernelId, Labels};
-use super::walk::{Launch, Stay, Step};
+use super::marks::{DispatchMark, EventMark, Mark, WaveMark};
 use super::{Aligned, Timeline};
-use crate::analysis::{Event, EventKind};
+use crate::run::{KernelId, KernelTable};
 use crate::tables::Location;
 use messages::*;
 
@@ -23,18 +22,21 @@ const EVENT_RANK: i32 = -1;
 
 pub(super) fn write(timeline: &Timeline, output: impl Write + Send) -> io::Result<()> {
     let mut packets = Packets { output, buffer: Vec::new(), tracks: 0 };
-    let event_names = timeline.labels.iter().map(|(kernel, name)| EventName { iid: iid(kernel), name: name.into() });
+    let event_names =
+        timeline.kernels.iter().map(|(id, kernel)| EventName { iid: iid(id), name: kernel.label().into() });
     let interned_data = Some(InternedData { event_names: event_names.collect() });
     packets.add(TracePacket { interned_data, sequence_flags: SEQ_INCREMENTAL_STATE_CLEARED, ..Default::default() });
 
-    for (number, engines) in timeline.captures.iter().enumerate() {
-        let capture = Aligned::new(engines, |totals| totals.is_active);
-        let (scale, note) = if capture.clock.is_shared() { (1e3, "") } else { (1.0, "; 1 ns stands for 1 cycle") };
-        let group = packets.group(None, number as i32, format!("{} ({}{note})", capture.title(), capture.clock));
+    for (number, run) in timeline.engines.runs.iter().enumerate() {
+        let Aligned { engines, clock, .. } = Aligned::new(run);
+        let (scale, note) = if clock.is_shared() { (1e3, "") } else { (1.0, "; 1 ns stands for 1 cycle") };
+        let group = packets.group(None, number as i32, format!("{} ({clock}{note})", run.run));
         for (index, engine) in engines.iter().enumerate() {
-            let timestamp = |cycle| ((capture.time(index, cycle) * scale).round() as u64).min(LAST_TIMESTAMP);
-            let mut tracks = Tracks::new(&mut packets, &timeline.labels, group, index, engine.name(), timestamp);
-            engine.walk(|step| tracks.add(step))?;
+            let timestamp = |cycle| ((clock.time(index, cycle) * scale).round() as u64).min(LAST_TIMESTAMP);
+            let is_astray = clock.leaves_out(index) && !engine.marks.is_empty();
+            let name = engine.name() + if is_astray { " (not aligned: too few real-time samples)" } else { "" };
+            let mut tracks = Tracks::new(&mut packets, &timeline.kernels, group, index, name, timestamp);
+            timeline.marks.read(engine.marks.clone(), |mark| tracks.add(mark))?;
             tracks.write_count();
         }
     }
@@ -44,7 +46,7 @@ pub(super) fn write(timeline: &Timeline, output: impl Write + Send) -> io::Resul
 
 /// Perfetto keeps 0 for no name.
 fn iid(kernel: KernelId) -> u64 {
-    kernel.0 as u64 + 1
+    kernel.index() as u64 + 1
 }
 
 struct Packets<W> {
@@ -95,7 +97,7 @@ struct Lane {
 /// One engine's tracks. Each is described when it is first needed.
 struct Tracks<'a, W, T> {
     packets: &'a mut Packets<W>,
-    labels: &'a Labels,
+    kernels: &'a KernelTable,
     timestamp: T,
     engine: u64,
     counter: u64,
@@ -111,42 +113,40 @@ struct Tracks<'a, W, T> {
 impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
     fn new(
         packets: &'a mut Packets<W>,
-        labels: &'a Labels,
-        capture: u64,
+        kernels: &'a KernelTable,
+        run: u64,
         rank: usize,
         name: String,
         timestamp: T,
     ) -> Self {
-        let engine = packets.group(Some(capture), rank as i32, name);
+        let engine = packets.group(Some(run), rank as i32, name);
         let counter =
             TrackDescriptor { counter: Some(CounterDescriptor { unit_name: "waves".into() }), ..Default::default() };
         let counter = packets.describe(Some(engine), COUNTER_RANK, "occupancy".into(), counter);
-        let (dispatches, units, slots) = Default::default();
         Self {
             packets,
-            labels,
+            kernels,
             timestamp,
             engine,
             counter,
             events: None,
-            dispatches,
-            units,
-            slots,
+            dispatches: Vec::new(),
+            units: HashMap::new(),
+            slots: HashMap::new(),
             resident: 0,
             changed_at: None,
         }
     }
 
-    fn add(&mut self, step: Step) -> io::Result<()> {
-        match step {
-            Step::Tokens(_) => {}
-            Step::Started(stay) => {
-                self.begin_wave(stay, stay.time);
-                self.count(stay.time, 1);
+    fn add(&mut self, mark: Mark) -> io::Result<()> {
+        match mark {
+            Mark::Started { wave, dispatch } => {
+                self.begin_wave(wave, dispatch.map(|index| number("dispatch", index)));
+                self.count(wave.time, 1);
             }
-            Step::Ended(stay) => self.end_wave(stay),
-            Step::Finished(launch) => self.dispatch(launch),
-            Step::Event(event, time) => self.instant(event, time),
+            Mark::Ended { wave, has_start, has_end } => self.end_wave(wave, has_start, has_end),
+            Mark::Dispatch(launch) => self.dispatch(&launch),
+            Mark::Event(event) => self.instant(&event),
         }
         if self.packets.buffer.len() < BUFFER { Ok(()) } else { self.packets.write_out() }
     }
@@ -165,28 +165,29 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
         })
     }
 
-    fn begin_wave(&mut self, stay: Stay, start: u64) {
-        let debug_annotations = match stay.wave.start() {
-            Some(_) => stay.wave.dispatch().map(|index| number("dispatch", index)).into_iter().collect(),
-            None => vec![text("start", "not in the trace")],
+    fn begin_wave(&mut self, wave: WaveMark, annotation: Option<DebugAnnotation>) {
+        let details = TrackEvent {
+            name_iid: Some(iid(wave.kernel)),
+            categories: Some("wave".into()),
+            debug_annotations: annotation.into_iter().collect(),
+            ..Default::default()
         };
-        let (name_iid, categories) = (Some(iid(stay.kernel)), Some("wave".into()));
-        let details = TrackEvent { name_iid, categories, debug_annotations, ..Default::default() };
-        let track = self.slot(stay.wave.location()).uuid;
-        self.packets.event(track, (self.timestamp)(start), TYPE_SLICE_BEGIN, details);
+        let track = self.slot(wave.location).uuid;
+        self.packets.event(track, (self.timestamp)(wave.time), TYPE_SLICE_BEGIN, details);
     }
 
-    fn end_wave(&mut self, stay: Stay) {
-        let slot = self.slot(stay.wave.location());
-        let (track, earliest_start) = (slot.uuid, std::mem::replace(&mut slot.free_from, stay.time));
-        match stay.wave.start() {
-            Some(_) => self.count(stay.time, -1),
-            None => self.begin_wave(stay, earliest_start),
+    fn end_wave(&mut self, wave: WaveMark, has_start: bool, has_end: bool) {
+        let slot = self.slot(wave.location);
+        let track = slot.uuid;
+        let earliest_start = std::mem::replace(&mut slot.free_from, wave.time);
+        if has_start {
+            self.count(wave.time, -1);
+        } else {
+            self.begin_wave(WaveMark { time: earliest_start, ..wave }, Some(text("start", "not in the trace")));
         }
-        let debug_annotations =
-            stay.wave.end().is_none().then(|| text("end", "not in the trace")).into_iter().collect();
+        let debug_annotations = (!has_end).then(|| text("end", "not in the trace")).into_iter().collect();
         let details = TrackEvent { debug_annotations, ..Default::default() };
-        self.packets.event(track, (self.timestamp)(stay.time), TYPE_SLICE_END, details);
+        self.packets.event(track, (self.timestamp)(wave.time), TYPE_SLICE_END, details);
     }
 
     fn count(&mut self, time: u64, change: i64) {
@@ -194,7 +195,8 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
         if self.changed_at != Some(timestamp) {
             self.write_count();
         }
-        (self.resident, self.changed_at) = (self.resident + change, Some(timestamp));
+        self.resident += change;
+        self.changed_at = Some(timestamp);
     }
 
     fn write_count(&mut self) {
@@ -205,7 +207,7 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
     }
 
     /// Dispatches that overlap go on tracks of their own.
-    fn dispatch(&mut self, launch: &Launch) {
+    fn dispatch(&mut self, launch: &DispatchMark) {
         let lane = self.dispatches.iter().position(|lane| lane.free_from <= launch.start).unwrap_or_else(|| {
             self.dispatches
                 .push(Lane { uuid: self.packets.track(self.engine, DISPATCH_RANK, "dispatches"), free_from: 0 });
@@ -213,38 +215,31 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
         });
         self.dispatches[lane].free_from = launch.end;
 
-        let (dispatch, track) = (&launch.dispatch, self.dispatches[lane].uuid);
-        let [x, y, z] = dispatch.size();
+        let track = self.dispatches[lane].uuid;
+        let [x, y, z] = launch.size;
         let mut debug_annotations = vec![
-            number("dispatch", dispatch.index()),
+            number("dispatch", launch.index),
             number("waves", launch.waves),
-            text("entry", format!("{:#x}", dispatch.entry())),
+            text("entry", format!("{:#x}", launch.entry)),
             text("workgroup", format!("{x}x{y}x{z}")),
         ];
-        let resources = [("vgprs", dispatch.vgprs()), ("sgprs", dispatch.sgprs()), ("lds_bytes", dispatch.lds_bytes())];
-        debug_annotations.extend(resources.into_iter().filter_map(|(name, value)| Some(number(name, value?.into()))));
-        let details = named("dispatch", self.labels.get(launch.kernel), debug_annotations);
+        let resources = ["vgprs", "sgprs", "lds_bytes"].into_iter().zip(launch.resources);
+        debug_annotations.extend(resources.filter_map(|(name, value)| Some(number(name, value?.into()))));
+        debug_annotations.extend(launch.is_assumed.then(|| text("assumed", "the units of vgprs and lds_bytes")));
+        let details = named("dispatch", self.kernels.get(launch.kernel).label(), debug_annotations);
         self.packets.event(track, (self.timestamp)(launch.start), TYPE_SLICE_BEGIN, details);
         self.packets.event(track, (self.timestamp)(launch.end), TYPE_SLICE_END, TrackEvent::default());
     }
 
-    fn instant(&mut self, event: &Event, time: u64) {
+    fn instant(&mut self, event: &EventMark) {
         let track = *self.events.get_or_insert_with(|| self.packets.track(self.engine, EVENT_RANK, "events"));
-        let mut annotations = match event.kind() {
-            EventKind::Load { id, .. } | EventKind::Unload { id } => vec![number("code_object", id)],
-            EventKind::ShaderData { value } => vec![number("value", value)],
-            _ => Vec::new(),
-        };
-        if let Some(at) = event.location() {
+        let mut annotations = Vec::from_iter(event.code_object.map(|id| number("code_object", id)));
+        annotations.extend(event.value.map(|value| number("value", value)));
+        if let Some(at) = event.location {
             let parts = [("array", at.array()), ("unit", at.unit()), ("simd", at.simd()), ("slot", at.slot())];
             annotations.extend(parts.map(|(name, value)| number(name, value.into())));
         }
-        self.packets.event(
-            track,
-            (self.timestamp)(time),
-            TYPE_INSTANT,
-            named("event", event.kind().name(), annotations),
-        );
+        self.packets.event(track, (self.timestamp)(event.time), TYPE_INSTANT, named("event", event.name, annotations));
     }
 }
 

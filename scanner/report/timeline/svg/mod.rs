@@ -1,4 +1,4 @@
-//! The timeline as a picture: a panel for each capture, in colours that they share.
+//! The timeline as a picture: a panel for each run, in colours that they share.
 
 mod canvas;
 mod panel;
@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::kernels::KernelId;
 use super::{Aligned, Engine, Timeline};
+use crate::run::{KernelId, RunResults};
 use canvas::{Canvas, Style};
 use panel::Panel;
 
@@ -18,16 +18,15 @@ const COLOURS: [&str; 9] =
 const MARGIN: f64 = 16.0;
 
 pub(super) fn write(timeline: &Timeline, mut output: impl Write) -> io::Result<()> {
-    let captures = busiest(&timeline.captures);
-    let palette = Palette::of(captures.iter().copied().flatten());
+    let runs = busiest(&timeline.engines.runs);
+    let palette = Palette::of(runs.iter().flat_map(|run| &run.engines).map(|engine| &engine.result));
     let mut canvas = Canvas::default();
-    for engines in &captures {
-        let capture = Aligned::new(engines, |totals| totals.occupancy.span().is_some());
-        let busy_engines = capture.positions.iter().flatten().count();
-        Panel { canvas: &mut canvas, capture: &capture, palette: &palette, labels: &timeline.labels, busy_engines }
-            .draw()?;
+    for run in &runs {
+        let aligned = Aligned::new(run);
+        let busy_engines = aligned.engines.iter().filter(|engine| engine.totals.occupancy.span().is_some()).count();
+        Panel { canvas: &mut canvas, timeline, aligned: &aligned, palette: &palette, busy_engines }.draw()?;
     }
-    let footnote = match (captures.len(), timeline.captures.len()) {
+    let footnote = match (runs.len(), timeline.captures()) {
         (_, 0) => Some("No streams.".into()),
         (drawn, all) => (drawn < all).then(|| format!("These are the {drawn} busiest of {all} captures.")),
     };
@@ -40,15 +39,16 @@ pub(super) fn write(timeline: &Timeline, mut output: impl Write) -> io::Result<(
     output.flush()
 }
 
-/// The captures to draw, in their own order.
-fn busiest(captures: &[Vec<Engine>]) -> Vec<&[Engine]> {
-    let wave_cycles =
-        |engines: &[Engine]| engines.iter().map(|engine| engine.totals.occupancy.wave_cycles()).sum::<u128>();
-    let mut numbers: Vec<usize> = (0..captures.len()).collect();
-    numbers.sort_by_cached_key(|&number| Reverse(wave_cycles(&captures[number])));
+/// The runs to draw, in their own order.
+fn busiest(runs: &[RunResults<Engine>]) -> Vec<&RunResults<Engine>> {
+    let wave_cycles = |run: &RunResults<Engine>| {
+        run.engines.iter().map(|engine| engine.result.totals.occupancy.wave_cycles()).sum::<u128>()
+    };
+    let mut numbers: Vec<usize> = (0..runs.len()).collect();
+    numbers.sort_by_cached_key(|&number| Reverse(wave_cycles(&runs[number])));
     numbers.truncate(Timeline::PICTURE_CAPTURES);
     numbers.sort_unstable();
-    numbers.into_iter().map(|number| &captures[number][..]).collect()
+    numbers.into_iter().map(|number| &runs[number]).collect()
 }
 
 /// The kernels that have a colour of their own, busiest first.
@@ -60,7 +60,7 @@ impl Palette {
         for (&kernel, share) in engines.flat_map(|engine| &engine.totals.kernels) {
             *wave_cycles.entry(kernel).or_default() += share.wave_cycles;
         }
-        wave_cycles.remove(&KernelId::OTHER);
+        wave_cycles.remove(&KernelId::PAST_LIMIT);
         let mut kernels: Vec<KernelId> = wave_cycles.keys().copied().collect();
         kernels.sort_by_key(|kernel| Reverse(wave_cycles[kernel]));
         kernels.truncate(COLOURS.len() - 1);
@@ -72,7 +72,8 @@ impl Palette {
         self.0.iter().position(|&own| own == kernel).unwrap_or(COLOURS.len() - 1)
     }
 
-    fn kernel(&self, colour: usize) -> KernelId {
-        self.0.get(colour).copied().unwrap_or(KernelId::OTHER)
+    /// The kernel of a colour, unless it is the shared one.
+    fn kernel(&self, colour: usize) -> Option<KernelId> {
+        self.0.get(colour).copied()
     }
 }

@@ -1,4 +1,4 @@
-//! One capture in the picture: a heading, a legend, a row for each engine and a time axis.
+//! One run in the picture: a heading, a legend, a row for each engine and a time axis.
 
 use std::io;
 use std::ops::Range;
@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::canvas::{Canvas, Style};
 use super::{COLOURS, MARGIN, Palette};
 use crate::analysis::Occupancy;
-use crate::report::timeline::kernels::Labels;
-use crate::report::timeline::walk::Step;
-use crate::report::timeline::{Aligned, Totals};
+use crate::report::shortened;
+use crate::report::timeline::engine::Totals;
+use crate::report::timeline::marks::Mark;
+use crate::report::timeline::{Aligned, Timeline};
 
 const LEFT: f64 = 124.0;
 const COLUMNS: usize = 360;
@@ -28,9 +29,9 @@ type Layers = [[f64; COLUMNS]; COLOURS.len()];
 
 pub(super) struct Panel<'a> {
     pub(super) canvas: &'a mut Canvas,
-    pub(super) capture: &'a Aligned<'a>,
+    pub(super) aligned: &'a Aligned<'a>,
     pub(super) palette: &'a Palette,
-    pub(super) labels: &'a Labels,
+    pub(super) timeline: &'a Timeline,
     /// The engines that have a wave to draw.
     pub(super) busy_engines: usize,
 }
@@ -40,12 +41,12 @@ impl Panel<'_> {
         self.heading();
         let Some(axis) = self.axis() else { return Ok(()) };
         self.legend();
-        let engines = &self.capture.engines[..self.capture.engines.len().min(MAX_ROWS)];
+        let engines = &self.aligned.engines[..self.aligned.engines.len().min(MAX_ROWS)];
         let rows = (0..engines.len()).map(|index| self.layers(index, &axis)).collect::<io::Result<Vec<_>>>()?;
         let top = self.canvas.y + 12.0;
         self.canvas.y = top;
         // A sum over engines would be false if they were not aligned.
-        if self.capture.clock.is_shared() && self.busy_engines > 1 && rows.len() == self.capture.engines.len() {
+        if self.aligned.clock.is_aligned() && self.busy_engines > 1 && rows.len() == self.aligned.engines.len() {
             self.sum_row(&rows, &axis);
         }
 
@@ -62,13 +63,13 @@ impl Panel<'_> {
 
     /// Unaligned clocks start at unrelated moments. Drawn as they are, they would show a stagger that never happened.
     fn counts_from_first_wave(&self) -> bool {
-        !self.capture.clock.is_shared() && self.busy_engines > 1
+        !self.aligned.clock.is_aligned() && self.busy_engines > 1
     }
 
     fn time(&self, index: usize, cycle: u64) -> f64 {
-        match self.capture.engines[index].totals.occupancy.span() {
+        match self.aligned.engines[index].totals.occupancy.span() {
             Some(span) if self.counts_from_first_wave() => cycle as f64 - span.start as f64,
-            _ => self.capture.time(index, cycle),
+            _ => self.aligned.clock.time(index, cycle),
         }
     }
 
@@ -94,7 +95,8 @@ impl Panel<'_> {
     }
 
     fn engine_row(&mut self, index: usize, layers: &Layers, peak: u32, height: f64, axis: &Range<f64>) {
-        let (engine, top) = (&self.capture.engines[index], self.canvas.y);
+        let engine = self.aligned.engines[index];
+        let top = self.canvas.y;
         let occupancy = &engine.totals.occupancy;
         let (height, remark) = match occupancy.peak() {
             0 => (THIN_ROW, "no waves".into()),
@@ -102,14 +104,14 @@ impl Panel<'_> {
         };
         self.row(&engine.name(), layers, peak.into(), height, axis);
         self.canvas.text(LEFT + PLOT_WIDTH + 8.0, top + height / 2.0 + 4.0, Style::Left, &remark);
-        for cycle in engine.health.first_losses().iter().filter_map(|loss| loss.time()) {
+        for cycle in engine.first_losses.iter().copied() {
             let x = x_of(self.time(index, cycle), axis).clamp(LEFT, LEFT + PLOT_WIDTH);
             self.canvas.rectangle(x - 1.0, top, 2.0, height, LOSS_COLOUR);
         }
     }
 
     fn totals(&self) -> impl Iterator<Item = &Totals> {
-        self.capture.engines.iter().map(|engine| &engine.totals)
+        self.aligned.engines.iter().map(|engine| &engine.totals)
     }
 
     fn line(&mut self, x: f64, style: Style, text: &str) {
@@ -118,14 +120,14 @@ impl Panel<'_> {
     }
 
     fn heading(&mut self) {
-        let (engines, title) = (self.capture.engines, self.capture.title());
+        let engines = &self.aligned.engines;
+        let title = self.aligned.run.run.to_string();
         let excess = title.chars().count().saturating_sub(TITLE_CHARACTERS);
         let title = if excess > 0 { format!("…{}", title.chars().skip(excess).collect::<String>()) } else { title };
         self.canvas.y += 16.0;
         self.line(MARGIN, Style::Title, &title);
 
-        let mut facts =
-            vec![engines[0].trace.stream.arch().to_string(), counted(engines.len() as u64, "shader engine")];
+        let mut facts = vec![self.aligned.run.arch.to_string(), counted(engines.len() as u64, "shader engine")];
         if engines.len() > MAX_ROWS {
             facts.push(format!("the first {MAX_ROWS} are drawn"));
         }
@@ -137,7 +139,7 @@ impl Panel<'_> {
         let caveats = [
             (self.totals().map(|totals| totals.unended_waves).sum(), "with no end"),
             (self.totals().map(|totals| totals.unstarted_waves).sum(), "more with no start, not drawn"),
-            (engines.iter().map(|engine| engine.health.losses()).sum::<u64>(), "× data lost (red marks)"),
+            (engines.iter().map(|engine| engine.losses).sum::<u64>(), "× data lost (red marks)"),
         ];
         facts
             .extend(caveats.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{count} {what}")));
@@ -150,23 +152,20 @@ impl Panel<'_> {
             waves[self.palette.colour(kernel)] += share.waves;
         }
         for (colour, &waves) in waves.iter().enumerate().filter(|&(_, &waves)| waves > 0) {
-            let name = self.labels.get(self.palette.kernel(colour));
-            let cut = name.char_indices().nth(NAME_CHARACTERS).map(|(end, _)| format!("{}…", &name[..end]));
-            let text = format!("{} ({})", cut.as_deref().unwrap_or(name), counted(waves, "wave"));
+            let name = self.palette.kernel(colour).map_or("other kernels", |id| self.timeline.kernels.get(id).label());
+            let text = format!("{} ({})", shortened(name, NAME_CHARACTERS), counted(waves, "wave"));
             self.line(MARGIN + 18.0, Style::Plain, &text);
             self.canvas.rectangle(MARGIN, self.canvas.y - 10.0, 12.0, 12.0, COLOURS[colour]);
         }
     }
 
     fn layers(&self, index: usize, axis: &Range<f64>) -> io::Result<Layers> {
-        let (engine, palette) = (&self.capture.engines[index], self.palette);
+        let palette = self.palette;
         let mut curves = COLOURS.map(|_| Occupancy::new(16 * COLUMNS));
-        engine.walk(|step| {
-            match step {
-                Step::Started(stay) => curves[palette.colour(stay.kernel)].enter(stay.time),
-                Step::Ended(stay) if stay.wave.start().is_some() => {
-                    curves[palette.colour(stay.kernel)].leave(stay.time)
-                }
+        self.timeline.marks.read(self.aligned.engines[index].marks.clone(), |mark| {
+            match mark {
+                Mark::Started { wave, .. } => curves[palette.colour(wave.kernel)].enter(wave.time),
+                Mark::Ended { wave, has_start: true, .. } => curves[palette.colour(wave.kernel)].leave(wave.time),
                 _ => {}
             }
             Ok(())
@@ -180,7 +179,9 @@ impl Panel<'_> {
 
     /// Stacks `layers` in a row in which `full` waves reach the top.
     fn row(&mut self, name: &str, layers: &Layers, full: f64, height: f64, axis: &Range<f64>) {
-        let (top, base, is_roomy) = (self.canvas.y, self.canvas.y + height, height >= ROOMY_ROW);
+        let top = self.canvas.y;
+        let base = top + height;
+        let is_roomy = height >= ROOMY_ROW;
         self.canvas.rectangle(LEFT, top, PLOT_WIDTH, height, "#f3f5f7");
         for tick in ticks(axis).0 {
             self.canvas.rectangle(x_of(tick, axis) - 0.5, top, 1.0, height, "#dde1e6");
@@ -209,7 +210,7 @@ impl Panel<'_> {
             self.canvas.text(x_of(tick, axis), self.canvas.y, Style::Middle, &format!("{tick:.decimals$}"));
         }
         let middle = LEFT + PLOT_WIDTH / 2.0;
-        self.line(middle, Style::Middle, &format!("time in {}", self.capture.clock));
+        self.line(middle, Style::Middle, &format!("time in {}", self.aligned.clock));
         if self.counts_from_first_wave() {
             self.line(middle, Style::Middle, "Each row starts at its own first wave: compare lengths, not moments.");
         }

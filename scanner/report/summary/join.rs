@@ -1,61 +1,67 @@
-//! Joins the engines of one capture.
+//! Joins the engines of one run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use super::kernels::{Identity, Kernel};
+use super::kernels::Kernel;
 use super::lives::Lives;
+use super::mix::Counts;
 use super::unit::Unit;
 use super::{Engine, KernelSummary, Plot, Summary, Verdict};
-use crate::container::{Run, Stream};
-use crate::run::CaptureClock;
-use crate::token::Arch;
+use crate::analysis::Dispatch;
+use crate::analysis::instruction::barriers_are_pairs;
+use crate::run::{CaptureClock, RunResults};
+use crate::token::{Arch, Chip, OccupancyLimit};
 
 const PLOT_PARTS: usize = 48;
 
-pub(super) struct Capture {
-    run: Run,
-    arch: Arch,
-    container_hz: Option<u64>,
-    pub(super) engines: Vec<Engine>,
+pub(super) fn summarize(results: RunResults<Engine>) -> Summary {
+    let RunResults { run, arch, chip, engines, unread } = results;
+    let faults = engines
+        .iter()
+        .flat_map(|engine| engine.result.outcome.faults().into_iter().map(|fault| (engine.stream.clone(), fault)));
+    let faults = faults.collect();
+    let engines: Vec<Engine> = engines.into_iter().map(|engine| engine.result).collect();
+    let clock = CaptureClock::of_run(engines.iter().map(|engine| &engine.clock));
+
+    let shares = shares_by_kernel(&engines, &clock);
+    let spans = Spans::of(shares.iter().flatten(), engines.len());
+    let mut kernels: Vec<_> = shares.iter().map(|shares| summarize_kernel(shares, &spans, arch, chip)).collect();
+    kernels.sort_by_key(|kernel| (Reverse(kernel.cycles), kernel.dispatch.map(|dispatch| dispatch.index())));
+    kernels.sort_by(|a, b| b.microseconds.unwrap_or(0.0).total_cmp(&a.microseconds.unwrap_or(0.0)));
+
+    let traced_unit = Unit::summarize(arch, engines.iter().map(|engine| &engine.unit));
+    let limits: BTreeSet<_> = engines.iter().flat_map(|engine| &engine.limits).copied().collect();
+    Summary {
+        run,
+        arch,
+        chip,
+        engines: engines.iter().map(|engine| engine.number).collect(),
+        bytes: engines.iter().map(|engine| engine.outcome.bytes()).sum(),
+        verdicts: Verdict::of(&engines, &unread, traced_unit.is_some()),
+        faults,
+        limits: limits.into_iter().collect(),
+        clock,
+        kernels,
+        traced_unit,
+    }
 }
 
-impl Capture {
-    pub(super) fn of(stream: &Stream) -> Self {
-        Self { run: stream.run().clone(), arch: stream.arch(), container_hz: stream.realtime_hz(), engines: Vec::new() }
-    }
-
-    pub(super) fn summarize(self) -> Summary {
-        let Self { run, arch, container_hz, mut engines } = self;
-        engines.sort_by_key(|engine| engine.number);
-        // An engine without waves needs no place on the clock, so those with waves come first.
-        let (active, quiet): (Vec<&Engine>, Vec<&Engine>) = engines.iter().partition(|engine| engine.has_waves());
-        let clock = CaptureClock::new(active.iter().map(|engine| engine.real_time.clone()), container_hz);
-
-        let mut shares: BTreeMap<Identity, Vec<Share>> = BTreeMap::new();
-        for (position, &engine) in active.iter().chain(&quiet).enumerate() {
-            for kernel in &engine.kernels {
-                shares.entry(kernel.identity()).or_default().push(Share { engine, kernel, position, clock: &clock });
-            }
-        }
-        let spans = Spans::of(shares.values().flatten(), active.len());
-        let mut kernels: Vec<_> = shares.values().map(|shares| summarize_kernel(shares, &spans)).collect();
-        kernels.sort_by_key(|kernel| (Reverse(kernel.cycles), kernel.dispatch.map(|dispatch| dispatch.index())));
-        kernels.sort_by(|a, b| b.microseconds.unwrap_or(0.0).total_cmp(&a.microseconds.unwrap_or(0.0)));
-
-        let traced_unit = Unit::summarize(engines.iter().map(|engine| &engine.unit));
-        Summary {
-            run,
-            arch,
-            engines: engines.iter().map(|engine| engine.number).collect(),
-            bytes: engines.iter().map(|engine| engine.bytes).sum(),
-            verdicts: Verdict::of(&engines, traced_unit.is_some()),
-            clock,
-            kernels,
-            traced_unit,
+/// For each kernel, in the order in which they first appear, the share of each engine that saw it.
+fn shares_by_kernel<'a>(engines: &'a [Engine], clock: &'a CaptureClock) -> Vec<Vec<Share<'a>>> {
+    let mut numbers = HashMap::new();
+    let mut shares: Vec<Vec<Share>> = Vec::new();
+    for (position, engine) in engines.iter().enumerate() {
+        for kernel in &engine.kernels {
+            let number = *numbers.entry(&kernel.identity).or_insert_with(|| {
+                shares.push(Vec::new());
+                shares.len() - 1
+            });
+            shares[number].push(Share { engine, kernel, position, clock });
         }
     }
+    shares
 }
 
 /// What one engine did for one kernel.
@@ -109,29 +115,38 @@ impl Spans {
     }
 }
 
-fn summarize_kernel(shares: &[Share], spans: &Spans) -> KernelSummary {
+fn summarize_kernel(shares: &[Share], spans: &Spans, arch: Arch, chip: Option<Chip>) -> KernelSummary {
     let kernels = || shares.iter().map(|share| share.kernel);
     let with_waves = || shares.iter().filter(|share| share.kernel.waves > 0);
     let timed: Vec<&Share> = shares.iter().filter(|share| share.span().is_some()).collect();
-    let is_shared = shares[0].clock.is_shared();
+    let clock = shares[0].clock;
 
     let longest = timed.iter().copied().min_by_key(|share| Reverse(share.kernel.cycles));
     let end = |share: &Share| share.span().map_or(0.0, |span| span.end);
-    let last = timed.iter().max_by(|a, b| end(a).total_cmp(&end(b))).filter(|_| is_shared || timed.len() == 1);
+    let last = timed.iter().max_by(|a, b| end(a).total_cmp(&end(b))).filter(|_| clock.is_aligned() || timed.len() == 1);
     let plot = match longest {
-        Some(_) if is_shared => spans.all.clone().map(|axis| plot(&timed, axis)),
+        Some(_) if clock.is_aligned() => spans.all.clone().map(|axis| plot(&timed, axis)),
         Some(longest) => spans.by_position[longest.position].clone().map(|axis| plot(&[longest], axis)),
         None => None,
     };
     let mut lives = Lives::default();
     kernels().for_each(|kernel| lives.merge(&kernel.lives));
     let wave_cycles: f64 = kernels().map(|kernel| kernel.occupancy.wave_cycles() as f64).sum();
+    let mut counts = Counts::default();
+    kernels().filter_map(|kernel| kernel.instructions.as_deref()).for_each(|more| counts.add(more));
+    let identity = &shares[0].kernel.identity;
+    let dispatch = shares[0].kernel.first;
+    let differs = |kernel: &Kernel| kernel.first.zip(dispatch).is_some_and(|(own, first)| !own.uses_the_same(&first));
     KernelSummary {
-        dispatch: shares[0].kernel.first,
-        name: kernels().find_map(|kernel| kernel.name.clone()),
+        kernel: identity.clone(),
+        dispatch,
+        resources_vary: kernels().any(|kernel| kernel.resources_vary || differs(kernel)),
+        occupancy_limit: dispatch.and_then(|dispatch| occupancy_limit(&dispatch, arch, chip)),
+        mix: counts.mix(barriers_are_pairs(arch)),
+        name: identity.name().map(|name| name.name().clone()),
         dispatches: kernels().map(|kernel| kernel.dispatches).max().unwrap_or(0),
         cycles: longest.map_or(0, |share| share.kernel.cycles),
-        microseconds: is_shared.then(|| time_running(&timed)),
+        microseconds: clock.is_shared().then(|| time_running(&timed)),
         waves: kernels().map(|kernel| kernel.waves).sum(),
         life: lives.summarize(),
         engines: with_waves().map(|share| share.engine.number).collect(),
@@ -145,6 +160,17 @@ fn summarize_kernel(shares: &[Share], spans: &Spans) -> KernelSummary {
     }
 }
 
+/// With the chip unknown there is a limit only if it is the same on every chip of the generation.
+fn occupancy_limit(dispatch: &Dispatch, arch: Arch, chip: Option<Chip>) -> Option<OccupancyLimit> {
+    if let Some(chip) = chip {
+        return dispatch.occupancy_limit(chip);
+    }
+    let mut limits = arch.chips().map(|chip| dispatch.occupancy_limit(chip));
+    let first = limits.next()?;
+    let is_assumed = dispatch.vgprs_are_assumed() || dispatch.lds_is_assumed();
+    first.filter(|_| !is_assumed && limits.all(|limit| limit == first))
+}
+
 fn plot(shares: &[&Share], axis: Range<f64>) -> Plot {
     let mut waves = vec![0.0; PLOT_PARTS];
     shares.iter().for_each(|share| share.kernel.occupancy.add_to(&mut waves, axis.clone(), |cycle| share.time(cycle)));
@@ -156,7 +182,8 @@ fn time_running(shares: &[&Share]) -> f64 {
     let times = shares.iter().flat_map(|share| share.kernel.stretches.iter().map(|stretch| share.times(stretch)));
     let mut stretches: Vec<Range<f64>> = times.collect();
     stretches.sort_by(|a, b| a.start.total_cmp(&b.start));
-    let (mut total, mut covered) = (0.0, f64::NEG_INFINITY);
+    let mut total = 0.0;
+    let mut covered = f64::NEG_INFINITY;
     for stretch in stretches {
         total += (stretch.end - stretch.start.max(covered)).max(0.0);
         covered = covered.max(stretch.end);

@@ -1,0 +1,91 @@
+//! The compute registers of each pipe, and the dispatch that they describe at a trigger.
+
+use super::Dispatch;
+use crate::tables::Pipe;
+use crate::tables::meaning::Register;
+use crate::token::{Chip, Fact, Header, Index, Position};
+
+/// The registers that describe a dispatch, each at its own number.
+const SETTINGS: [Register; 7] = {
+    use Register::{EntryHigh, EntryLow, Resources1, Resources2, SizeX, SizeY, SizeZ};
+    [SizeX, SizeY, SizeZ, EntryLow, EntryHigh, Resources1, Resources2]
+};
+
+/// The value of each of [`SETTINGS`] that has been written.
+type Settings = [Option<u32>; SETTINGS.len()];
+
+#[derive(Clone)]
+pub(crate) struct Registers {
+    index: &'static Index,
+    pub(super) header: Option<Header>,
+    pub(super) chip: Option<Chip>,
+    triggers: u64,
+    by_pipe: [Settings; Pipe::COUNT],
+    /// The latest write on any pipe.
+    latest: Settings,
+}
+
+impl Registers {
+    pub(crate) fn new(index: &'static Index, header: Option<Header>, chip: Option<Chip>) -> Self {
+        Self { index, header, chip, triggers: 0, by_pipe: Default::default(), latest: Settings::default() }
+    }
+
+    pub(crate) fn triggers(&self) -> u64 {
+        self.triggers
+    }
+
+    #[inline]
+    pub(crate) fn write(&mut self, pipe: Pipe, register: Register, data: u32) {
+        self.by_pipe[pipe.index()][register as usize] = Some(data);
+        self.latest[register as usize] = Some(data);
+    }
+
+    /// The address at which the pipe's next waves start.
+    pub(crate) fn entry(&self, pipe: Pipe) -> u64 {
+        let half = |register| self.own(pipe, register).unwrap_or(0);
+        self.index.entry(half(Register::EntryLow), half(Register::EntryHigh))
+    }
+
+    /// The next dispatch. `code` is the code object that holds its entry, and the offset there.
+    pub(crate) fn trigger(
+        &mut self,
+        position: Position,
+        pipe: Pipe,
+        initiator: u32,
+        code: Option<(u64, u64)>,
+    ) -> Dispatch {
+        // Tools that cut traces restate these registers on one pipe only.
+        let own_or_latest = |register: Register| self.own(pipe, register).or(self.latest[register as usize]);
+        let extent = |register| self.index.workgroup_extent(own_or_latest(register).unwrap_or(0));
+        let first = own_or_latest(Register::Resources1);
+        let second = own_or_latest(Register::Resources2);
+        let dispatch = Dispatch {
+            index: self.triggers,
+            position,
+            pipe,
+            entry: self.entry(pipe),
+            code,
+            size: [Register::SizeX, Register::SizeY, Register::SizeZ].map(extent),
+            resources: self.index.resources(first, second, initiator, self.header, self.chip),
+        };
+        self.triggers += 1;
+        dispatch
+    }
+
+    /// Writes that bring a new reader to this state.
+    pub(crate) fn restate(&self) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        for register in SETTINGS {
+            let written = |pipe: Pipe| Some((pipe, self.own(pipe, register)?));
+            let mut writes: Vec<(Pipe, u32)> = Pipe::all().filter_map(written).collect();
+            // The latest write goes last, so that it is the latest again.
+            writes.sort_by_key(|&(_, data)| Some(data) == self.latest[register as usize]);
+            facts.extend(writes.into_iter().map(|(pipe, data)| Fact::Setting { pipe, register, data }));
+        }
+        facts
+    }
+
+    fn own(&self, pipe: Pipe, register: Register) -> Option<u32> {
+        self.by_pipe[pipe.index()][register as usize]
+    }
+}

@@ -1,0 +1,314 @@
+//! Reading a stream: the one place that chooses the backend, skips the header, checks the opening and keeps the health.
+
+mod batches;
+mod outcome;
+mod watched;
+
+use std::io::{self, Read};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use std::{fmt, mem};
+
+pub use batches::Batches;
+pub use outcome::{Fault, Outcome};
+use watched::Watched;
+
+use crate::analysis::{Activity, Health, Step};
+use crate::container::Stream;
+use crate::decode::{Decoder, End, Scanner};
+use crate::kernel::Kernel;
+use crate::tables::Kind;
+use crate::token::{Arch, Capture, Chip, Header, Record, Token};
+
+type Progress = Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>;
+
+/// What all the readings of one job share.
+#[derive(Clone, Default)]
+pub struct ReadOptions {
+    backend: Option<Kernel>,
+    progress: Option<Progress>,
+}
+
+impl ReadOptions {
+    /// The best SIMD backend for this CPU, and no report of progress.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads with this SIMD backend.
+    #[must_use]
+    pub fn with_backend(self, backend: Kernel) -> Self {
+        Self { backend: Some(backend), ..self }
+    }
+
+    /// Tells `progress` the size of each piece that is read, from any thread. An error ends the stream as one of the
+    /// file's would, which is the way to interrupt a job.
+    #[must_use]
+    pub fn with_progress(self, progress: impl Fn(u64) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(progress)), ..self }
+    }
+
+    /// The SIMD backend.
+    pub fn backend(&self) -> Kernel {
+        self.backend.unwrap_or_else(Kernel::best)
+    }
+}
+
+impl fmt::Debug for ReadOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReadOptions").field("backend", &self.backend()).finish_non_exhaustive()
+    }
+}
+
+/// One pass over a stream, with nothing left to forget.
+///
+/// An error of the file does not fail a reading. The stream ends there, all that came before is delivered, and the
+/// [`Outcome`] says why it ended. With the `threads` feature the work is spread over the current rayon pool, and the
+/// closures must not themselves wait for work on that pool.
+///
+/// ```
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// use sqtt::{Reading, Step};
+///
+/// for stream in sqtt::container::Opener::new().open("samples/gfx12.att") {
+///     let mut lives = Vec::new();
+///     let outcome = Reading::new(&stream?).steps(|_time, step| {
+///         if let Step::WaveEnded(wave, _) = step {
+///             lives.extend(wave.lifetime());
+///         }
+///         std::io::Result::Ok(())
+///     })?;
+///     assert!(outcome.faults().is_empty() && !lives.is_empty());
+/// }
+/// # Ok(()) }
+/// ```
+#[must_use]
+pub struct Reading<'a> {
+    arch: Arch,
+    header: Option<Header>,
+    /// Finding the chip may read files, so it waits until it is needed.
+    stream: Option<&'a Stream>,
+    backend: Kernel,
+    kinds: Option<Vec<Kind>>,
+    source: Watched<'a>,
+}
+
+impl<'a> Reading<'a> {
+    /// A reading of `stream`. One that comes through a pipe can be read only once.
+    pub fn new(stream: &'a Stream) -> Self {
+        match stream.reader() {
+            Ok(tokens) => Self::of_stream(stream, tokens),
+            Err(error) => {
+                let mut reading = Self::of_stream(stream, io::empty());
+                reading.source.fail(error);
+                reading
+            }
+        }
+    }
+
+    /// A reading of `tokens`, which run from a stream's [first token](Header::first_token) on.
+    pub fn of_tokens(arch: Arch, header: Option<Header>, tokens: impl Read + Send + 'a) -> Self {
+        let source = Watched::new(Box::new(tokens), header);
+        Self { arch, header, stream: None, backend: Kernel::best(), kinds: None, source }
+    }
+
+    /// A reading of `tokens`, which are those of `stream`.
+    pub(crate) fn of_stream(stream: &'a Stream, tokens: impl Read + Send + 'a) -> Self {
+        Self { stream: Some(stream), ..Self::of_tokens(stream.arch(), stream.header(), tokens) }
+    }
+
+    /// Reads with these options.
+    pub fn with(mut self, options: &ReadOptions) -> Self {
+        self.backend = options.backend();
+        self.source.progress = options.progress.clone();
+        self
+    }
+
+    /// Decodes only these kinds and those that bear on health, which costs less.
+    pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        let kinds = kinds.into_iter().chain(Health::kinds(self.arch)).collect();
+        Self { kinds: Some(kinds), ..self }
+    }
+
+    /// Goes on where a second trace follows the first in the same file. That suits a list of tokens, but no analysis:
+    /// the clock, the registers and the waves all start afresh there.
+    pub fn past_second_trace(mut self) -> Self {
+        self.source.stops_at_second_trace = false;
+        self
+    }
+
+    pub(super) fn stream(&self) -> Option<&'a Stream> {
+        self.stream
+    }
+
+    /// The generation that it reads.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The stream's header.
+    pub fn header(&self) -> Option<Header> {
+        self.header
+    }
+
+    /// The chip that was traced, if it is known.
+    pub fn chip(&self) -> Option<Chip> {
+        self.stream?.chip()
+    }
+
+    /// The activity at the start of this stream.
+    pub fn activity(&self) -> Activity {
+        Activity::new(self.arch, self.header, self.chip())
+    }
+
+    /// Hands each batch of tokens to `map`, on several threads at once, and then to `sink`, in stream order.
+    ///
+    /// `map` leaves its result in a scratch value, as in [`Decoder::read_map`].
+    ///
+    /// # Errors
+    ///
+    /// The first error of `sink`.
+    pub fn decode<S: Default, E: Send>(
+        mut self,
+        map: impl Fn(&[Token], &mut S) + Sync,
+        sink: impl FnMut(&[Token], &mut S) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let mut health = Health::new();
+        let end = self.decoder().read_map(&mut self.source, checking(map), joining(&mut health, sink));
+        Ok(self.conclude(Halt::settle(end)?, health))
+    }
+
+    /// As [`decode`](Self::decode), for the rare tokens that a [`Scanner`] finds. It sees no losses or stalls.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `sink`.
+    pub fn scan<S: Default, E: Send>(
+        mut self,
+        map: impl Fn(&[Capture], &mut S) + Sync,
+        sink: impl FnMut(&[Capture], &mut S) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let mut health = Health::new();
+        let scanner = Scanner::with_kernel(self.arch, self.backend).starting_at(self.source.first_token);
+        let end = scanner.read_map(&mut self.source, checking(map), joining(&mut health, sink));
+        Ok(self.conclude(Halt::settle(end)?, health))
+    }
+
+    /// Visits the stream's [steps](Step) with their times, down to the waves that were still running at its end.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `visit`.
+    pub fn steps<E: Send>(self, visit: impl FnMut(u64, Step) -> Result<(), E> + Send) -> Result<Outcome, E> {
+        let mut activity = self.activity();
+        self.follow(&mut activity, visit)
+    }
+
+    /// As [`steps`](Self::steps), for a caller that wants the state in which `activity` is left.
+    pub(crate) fn follow<E: Send>(
+        self,
+        activity: &mut Activity,
+        mut visit: impl FnMut(u64, Step) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let mut failure = None;
+        let mut visit_until_failure = |failure: &mut Option<E>, time, step: Step| {
+            if failure.is_none() {
+                *failure = visit(time, step).err();
+            }
+        };
+        let kinds = Activity::kinds(self.arch);
+        let sink = |tokens: &[Token], (): &mut ()| {
+            activity.push(tokens, |time, step| visit_until_failure(&mut failure, time, step));
+            failure.take().map_or(Ok(()), Err)
+        };
+        let mut outcome = self.only(kinds).decode(|_, ()| {}, sink)?;
+        activity.finish(outcome.last_time(), |time, step| visit_until_failure(&mut failure, time, step));
+        outcome.unfollowed_loads = activity.unfollowed_loads();
+        failure.map_or(Ok(outcome), Err)
+    }
+
+    /// Hands the tokens to `sink` until it breaks off, with the number of the batch's tokens that it took. Gives the
+    /// health of the stream up to there, and the error that ended it before.
+    pub(crate) fn decode_until<E: Send>(
+        mut self,
+        mut sink: impl FnMut(&[Token]) -> Result<ControlFlow<usize>, E> + Send,
+    ) -> Result<(Health, Option<io::Error>), E> {
+        let mut health = Health::new();
+        let read = self.decoder().read(&mut self.source, |tokens| {
+            let flow = sink(tokens).map_err(|error| Halt::Sink(Some(error)))?;
+            health.push(&tokens[..flow.break_value().unwrap_or(tokens.len())]);
+            match flow {
+                Continue(()) => Ok(()),
+                Break(_) => Err(Halt::Sink(None)),
+            }
+        });
+        self.source.check_opening(self.arch, &mut health);
+        match Halt::settle(read) {
+            Ok(_) => Ok((health, self.source.error)),
+            Err(None) => Ok((health, None)),
+            Err(Some(error)) => Err(error),
+        }
+    }
+
+    /// Decodes as the caller asks for batches, on the caller's thread.
+    pub fn batches(self) -> Batches<'a> {
+        Batches::new(self)
+    }
+
+    fn decoder(&mut self) -> Decoder {
+        let decoder = Decoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token);
+        match mem::take(&mut self.kinds) {
+            Some(kinds) => decoder.only(kinds),
+            None => decoder,
+        }
+    }
+
+    fn conclude(self, end: End, mut health: Health) -> Outcome {
+        self.source.check_opening(self.arch, &mut health);
+        let Watched { error, blank, second_trace, stops_at_second_trace, .. } = self.source;
+        let second_trace = second_trace.filter(|_| !stops_at_second_trace);
+        Outcome { health, end, error, blank, second_trace, unfollowed_loads: 0 }
+    }
+}
+
+impl fmt::Debug for Reading<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reading").field("arch", &self.arch).field("backend", &self.backend).finish_non_exhaustive()
+    }
+}
+
+/// Adds the check of a batch's health to `map`.
+fn checking<R: Record, S>(map: impl Fn(&[R], &mut S) + Sync) -> impl Fn(&[R], &mut (Health, S)) + Sync {
+    move |batch, (health, scratch)| {
+        health.push(batch);
+        map(batch, scratch);
+    }
+}
+
+/// Adds the joining of a batch's health to `sink`.
+fn joining<R, S, E>(
+    health: &mut Health,
+    mut sink: impl FnMut(&[R], &mut S) -> Result<(), E> + Send,
+) -> impl FnMut(&[R], &mut (Health, S)) -> Result<(), Halt<E>> + Send {
+    move |batch, (of_batch, scratch)| {
+        health.append(of_batch);
+        sink(batch, scratch).map_err(Halt::Sink)
+    }
+}
+
+/// A sink's error, in the form that [`Decoder::read_map`] asks for.
+enum Halt<E> {
+    Sink(E),
+}
+
+impl<E> Halt<E> {
+    fn settle(read: Result<End, Self>) -> Result<End, E> {
+        read.map_err(|Self::Sink(error)| error)
+    }
+}
+
+impl<E> From<io::Error> for Halt<E> {
+    fn from(_: io::Error) -> Self {
+        unreachable!("a watched reader keeps its errors")
+    }
+}
