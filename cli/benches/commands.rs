@@ -4,7 +4,7 @@
 //!
 //! | Words after `--` | Pick |
 //! |---|---|
-//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files` | sections |
+//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files`, `disasm` | sections |
 //! | `gfx9`, `gfx12`, `mi400`, and commands such as `info` | rows of `long` and `baseline` |
 //! | `quick` | those two sections, on traces of 128 MiB |
 //!
@@ -12,10 +12,13 @@
 //! |---|---|
 //! | `SQTT_BENCH_BINARY` | the binary to time. With it, `cargo test -p sqtt-cli --bench commands` spares a release build |
 //! | `SQTT_BENCH_BASELINE` | an earlier binary, for the section `baseline` |
+//! | `SQTT_LLVM` | the folder of LLVM 22, for the section `disasm` |
 //! | `SQTT_BENCH_MIB` | another size for the long traces |
 
 #[path = "commands/baseline.rs"]
 mod baseline;
+#[path = "commands/disasm.rs"]
+mod disasm;
 #[path = "commands/long.rs"]
 mod long;
 #[path = "commands/measure.rs"]
@@ -60,6 +63,9 @@ fn main() {
     }
     if wanted("baseline") {
         baseline::run(&OPTIONS, Reference::find().as_ref());
+    }
+    if wanted("disasm") {
+        disasm::run();
     }
     if !["printing", "mixes", "large", "files"].into_iter().any(wanted) {
         return;

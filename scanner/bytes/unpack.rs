@@ -50,6 +50,12 @@ impl Span {
         Ok((copy, reader.error))
     }
 
+    /// The first `len` bytes of a file's contents.
+    pub(crate) fn unpacked_start(self, len: u64) -> io::Result<Self> {
+        let Some(packing) = Packing::of(&self.padded::<4>(0)?) else { return Ok(self.first(len)) };
+        Self::copy_of(packing.reader(Box::new(self.reader())).take(len))
+    }
+
     /// A file's contents: the file itself, or a decompressed copy.
     pub(crate) fn unpacked(self) -> io::Result<Self> {
         let Some(packing) = Packing::of(&self.padded::<4>(0)?) else { return Ok(self) };

@@ -101,24 +101,24 @@ impl CodeObject {
     /// The name of the function that covers the ELF address `address`.
     pub fn kernel_at(&self, address: u64) -> Option<KernelName> {
         let elf = self.elf().ok()?;
-        self.name_of(elf.function_at(address)?)
+        let function = elf.function_at(address)?;
+        function.name.get_or_init(|| self.read_name(function)).clone()
     }
 
-    pub(super) fn name_of(&self, function: &Function) -> Option<KernelName> {
-        let read = || {
-            let of_capture =
-                || KernelName::of_symbol(&self.provenance.symbol.as_ref()?.first(MAX_NAME as u64).to_vec().ok()?);
-            let plain = KernelName::of_symbol(self.elf().ok()?.symbol_of(function)).or_else(of_capture)?;
-            // A driver calls every shader of a stage the same.
-            let stage = plain.symbol().strip_prefix("_amdgpu_").and_then(|rest| rest.strip_suffix("_main"));
-            match (stage, &self.provenance.pipeline) {
-                (Some(stage), Some(pipeline)) => {
-                    Some(KernelName::new(format!("{pipeline} [{stage}]").into(), plain.symbol().clone()))
-                }
-                _ => Some(plain),
-            }
+    pub(super) fn read_name(&self, function: &Function) -> Option<KernelName> {
+        let of_capture = || {
+            let symbol = self.provenance.symbol.as_ref()?.first(MAX_NAME as u64);
+            KernelName::of_symbol(&symbol.to_vec().ok()?)
         };
-        function.name.get_or_init(read).clone()
+        let plain = KernelName::of_symbol(self.elf().ok()?.symbol_of(function)).or_else(of_capture)?;
+        // A driver calls every shader of a stage the same.
+        let stage = plain.symbol().strip_prefix("_amdgpu_").and_then(|rest| rest.strip_suffix("_main"));
+        match (stage, &self.provenance.pipeline) {
+            (Some(stage), Some(pipeline)) => {
+                Some(KernelName::new(format!("{pipeline} [{stage}]").into(), plain.symbol().clone()))
+            }
+            _ => Some(plain),
+        }
     }
 
     /// Whether the function at `address` is `name`, or has no name.
@@ -138,10 +138,15 @@ impl CodeObject {
     }
 
     pub(super) fn header(&self) -> Result<Header, String> {
-        match self.elf.get() {
-            Some(Ok(elf)) => Ok(elf.header),
-            _ => Header::read(&self.bytes().map_err(|error| error.to_string())?),
+        if let Some(Ok(elf)) = self.elf.get() {
+            return Ok(elf.header);
         }
+        // Every code object of a folder is asked for its chip, so no more than the header is decompressed.
+        let start = match &self.image {
+            Image::File(path) => Span::of_file(path).and_then(|file| file.unpacked_start(Header::LEN)),
+            Image::Embedded(..) => self.bytes(),
+        };
+        Header::read(&start.map_err(|error| error.to_string())?)
     }
 
     pub(super) fn elf(&self) -> Result<&Elf, &str> {

@@ -1,9 +1,9 @@
 //! The files that profilers write beside their traces: code objects, and rocprofv3's list of GPUs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use super::file_name::{FileName, without_last_word};
 use super::kernel_txt::KernelTxt;
@@ -14,12 +14,21 @@ use crate::token::{Arch, Chip};
 /// The most bytes that are read of a text file beside a trace.
 const MAX_TEXT: u64 = 4 << 20;
 
-/// The folders that have been listed. Each is listed once, however many traces it has.
+/// How many folders are remembered after their last stream has been dropped.
+const RECENT_FOLDERS: usize = 4;
+
+/// The folders in use. Each is listed once for all its traces, and forgotten after them, with its code objects.
 #[derive(Debug, Default)]
 pub(super) struct Folders {
-    listed: Mutex<HashMap<PathBuf, Arc<Folder>>>,
+    listed: Mutex<Listed>,
     #[cfg(feature = "disasm")]
     viewer: super::viewer::Listings,
+}
+
+#[derive(Debug, Default)]
+struct Listed {
+    by_path: HashMap<PathBuf, Weak<Folder>>,
+    recent: VecDeque<Arc<Folder>>,
 }
 
 impl Folders {
@@ -38,7 +47,14 @@ impl Folders {
     fn holding(&self, trace: &Path) -> Arc<Folder> {
         let path = trace.parent().filter(|path| !path.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        listed.entry(path.into()).or_insert_with(|| Arc::new(Folder::list(path))).clone()
+        if let Some(folder) = listed.by_path.get(path).and_then(Weak::upgrade) {
+            return folder;
+        }
+        let folder = Arc::new(Folder::list(path));
+        listed.recent.truncate(RECENT_FOLDERS - 1);
+        listed.recent.push_front(folder.clone());
+        listed.by_path.insert(path.into(), Arc::downgrade(&folder));
+        folder
     }
 }
 
@@ -143,7 +159,7 @@ fn gpu_words(path: &Path) -> Vec<String> {
     let text = read_text(path).unwrap_or_default().to_ascii_lowercase();
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
     let is_mixed = |word: &&str| word.starts_with(char::is_alphabetic) && word.contains(char::is_numeric);
-    let distinct: std::collections::HashSet<&str> = words.filter(is_mixed).collect();
+    let distinct: HashSet<&str> = words.filter(is_mixed).collect();
     distinct.into_iter().map(String::from).collect()
 }
 

@@ -60,7 +60,7 @@ use stream::Data;
 /// The bytes that tell a file's format and a stream's generation.
 const HEAD: usize = size_of::<u64>();
 
-/// Opens capture files. Use one for a whole job: it remembers the code objects of the folders it has seen.
+/// Opens capture files. Use one for a whole job: it remembers the code objects of the folders it is reading.
 #[derive(Clone, Debug)]
 pub struct Opener {
     forced: Option<Arch>,

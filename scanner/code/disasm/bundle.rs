@@ -1,8 +1,8 @@
 //! Clang's offload bundles, which hold a code object for each target, plain or compressed.
 
-use std::error::Error;
 use std::io::{BufReader, Read};
 
+use super::error::Fallible;
 use crate::bytes::{Packing, Span, Spool, UNPACKED_LIMIT, most_unpacked, u16_at, u32_at, u64_at};
 
 const PLAIN: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -14,8 +14,6 @@ const MAX_ENTRIES: u64 = 1 << 17;
 const MAX_ENTRY_NAME: u64 = 1 << 10;
 /// The most errors in a file.
 const MAX_ERRORS: usize = 100;
-
-type Fallible<T> = Result<T, Box<dyn Error>>;
 
 pub(super) fn is_bundle(head: &[u8]) -> bool {
     head.starts_with(PLAIN) || head.starts_with(COMPRESSED)

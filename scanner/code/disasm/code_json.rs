@@ -4,7 +4,6 @@
 //! names the function that follows. A source is `path:line`, which ` -> path:line` follows for each inlined call.
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +11,7 @@ use std::sync::Arc;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use sqtt_isa::Target;
 
+use super::error::Fallible;
 use super::listing::{Basis, InUse};
 use super::source::SourceFiles;
 use super::{CodeError, Listing, Row, SourceLine};
@@ -20,6 +20,7 @@ use crate::code::KernelName;
 
 const MAX_FILE: u64 = 64 << 20;
 const MAX_ROWS: usize = 1 << 19;
+const MAX_FILES: usize = 1 << 16;
 /// The most lines that are kept of a chain of calls.
 const MAX_CHAIN: usize = 64;
 /// No instruction is longer, so rows that are further apart have a gap between them.
@@ -60,7 +61,7 @@ impl CodeJson {
         bytes.and_then(|bytes| Self::read(path, &bytes)).map_err(|cause| CodeError::new(Some(path), cause))
     }
 
-    pub(super) fn read(path: &Path, bytes: &Span) -> Result<Arc<Self>, Box<dyn Error>> {
+    pub(super) fn read(path: &Path, bytes: &Span) -> Fallible<Arc<Self>> {
         if bytes.len() > MAX_FILE {
             return Err(format!("it is over the limit of {} MiB for a listing", MAX_FILE >> 20).into());
         }
@@ -184,6 +185,9 @@ visited! {
         for _ in 0..=MAX_ROWS {
             let Some(row) = list.next_element()? else { return Ok(rows) };
             rows.add(row);
+            if rows.files.len() > MAX_FILES {
+                return Err(de::Error::custom(format_args!("over the limit of {MAX_FILES} source files")));
+            }
         }
         Err(de::Error::custom(format_args!("over the limit of {MAX_ROWS} rows")))
     }

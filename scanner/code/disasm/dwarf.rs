@@ -14,15 +14,13 @@ use gimli::{Dwarf, EndianArcSlice, Reader as _, SectionId};
 
 use super::line_table::LineTable;
 use super::source::SourceFiles;
-use super::{Frame, SourceLine};
+use super::{Frame, SourceLine, vet};
 use crate::bytes::{Packing, Span, u32_at, u64_at};
 use crate::code::elf::{Elf, Section};
 use crate::code::{CodeObject, KernelName};
 
 /// The most bytes in the sections that are read, after decompression.
-const MAX_DWARF: u64 = 192 << 20;
-/// How deep entries may nest if calls are to be followed, since `addr2line` recurses into them.
-const MAX_NESTING: isize = 200;
+const MAX_DWARF: u64 = 128 << 20;
 const COMPRESSION_HEADER: usize = 24;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_ABS32: u32 = 6;
@@ -50,7 +48,7 @@ pub(super) fn debug_address(elf: &Elf, section: usize, address: u64) -> u64 {
 }
 
 #[derive(Default)]
-pub(super) struct Debug {
+pub(super) struct DebugInfo {
     pub(super) lines: LineTable,
     /// Why some lines are missing.
     pub(super) fault: Option<String>,
@@ -58,14 +56,16 @@ pub(super) struct Debug {
     calls: OnceLock<Option<Mutex<Calls>>>,
 }
 
-impl Debug {
+impl DebugInfo {
     pub(super) fn read(object: &CodeObject, elf: &Elf) -> Self {
         let image = object.bytes().map_err(|error| error.to_string());
         match image.and_then(|image| load(elf, &image)) {
             Ok(None) => Self::default(),
             Ok(Some(dwarf)) => {
                 let (lines, fault) = LineTable::read(&dwarf, elf);
-                Self { lines, fault, dwarf: Some(Arc::new(dwarf)), calls: OnceLock::new() }
+                // `addr2line` reads the line table again, and has no limits of its own.
+                let dwarf = fault.is_none().then(|| Arc::new(dwarf));
+                Self { lines, fault, dwarf, calls: OnceLock::new() }
             }
             Err(cause) => Self { fault: Some(cause), ..Self::default() },
         }
@@ -87,9 +87,9 @@ impl Debug {
     }
 }
 
-impl fmt::Debug for Debug {
+impl fmt::Debug for DebugInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Debug").field("fault", &self.fault).finish_non_exhaustive()
+        f.debug_struct("DebugInfo").field("fault", &self.fault).finish_non_exhaustive()
     }
 }
 
@@ -108,7 +108,9 @@ fn load(elf: &Elf, image: &Span) -> Result<Option<Dwarf<Reader>>, String> {
         let bytes = find(id).map_or(Ok(Arc::default()), |index| section_bytes(elf, image, index, &mut room));
         Ok(Reader::new(bytes.map_err(|cause| format!("{} {cause}", id.name()))?, gimli::LittleEndian))
     };
-    Dwarf::load(read).map(Some)
+    let mut dwarf = Dwarf::load::<_, String>(read)?;
+    vet::units(&mut dwarf).map_err(|cause| cause.to_string())?;
+    Ok(Some(dwarf))
 }
 
 /// A section's contents, which are charged to `room`.
@@ -172,7 +174,7 @@ struct Calls {
 
 impl Calls {
     fn new(dwarf: Arc<Dwarf<Reader>>) -> Option<Self> {
-        is_shallow(&dwarf).ok()?.then_some(())?;
+        vet::entries(&dwarf).ok()?.then_some(())?;
         let context = addr2line::Context::from_arc_dwarf(dwarf).ok()?;
         Some(Self { context, names: HashMap::new(), files: SourceFiles::default() })
     }
@@ -194,21 +196,4 @@ impl Calls {
         }
         Ok(frames)
     }
-}
-
-fn is_shallow(dwarf: &Dwarf<Reader>) -> gimli::Result<bool> {
-    let mut units = dwarf.units();
-    while let Some(unit) = units.next()? {
-        let abbreviations = dwarf.abbreviations(&unit)?;
-        let mut entries = unit.entries_raw(&abbreviations, None)?;
-        while !entries.is_empty() {
-            if entries.next_depth() > MAX_NESTING {
-                return Ok(false);
-            }
-            if let Some(abbreviation) = entries.read_abbreviation()? {
-                entries.skip_attributes(abbreviation.attributes())?;
-            }
-        }
-    }
-    Ok(true)
 }

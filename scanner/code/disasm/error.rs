@@ -4,6 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+/// A result whose error is only a cause. The caller adds the file and the place.
+pub(super) type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+
 /// Some code, or its source lines, could not be read. It prints as `FILE: place: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CodeError {

@@ -1,6 +1,5 @@
 //! A file that holds code objects, in any of the wrappers that compilers put them in.
 
-use std::error::Error;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 use elf::abi::SHT_NOBITS;
 
 use super::bundle::{Bundles, is_bundle};
+use super::error::Fallible;
 use super::{CodeError, CodeJson};
 use crate::bytes::Span;
 use crate::code::elf::{Elf, Header};
@@ -18,6 +18,19 @@ const HOST_SECTION: &str = ".hip_fatbin";
 
 /// The code in one file: an ELF code object, an offload bundle, a HIP program or library, a capture, or rocprofv3's
 /// `code.json`. [`Opener::open_code`](crate::container::Opener::open_code) reads it.
+///
+/// ```no_run
+/// # fn main() -> Result<(), sqtt::code::CodeError> {
+/// for object in sqtt::container::Opener::new().open_code("kernel.hsaco").objects() {
+///     for function in object.functions()? {
+///         let listing = function.listing(object.target()?)?;
+///         for (index, row) in listing.rows().iter().enumerate() {
+///             println!("{:#x}  {row}  {:?}", row.address(), listing.source(index));
+///         }
+///     }
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct CodeFile {
     path: Arc<Path>,
@@ -83,7 +96,7 @@ impl CodeFile {
         self.objects.push(CodeObject::of(Image::Embedded(image, None), provenance));
     }
 
-    fn read_elf(&mut self, bytes: &Span) -> Result<(), Box<dyn Error>> {
+    fn read_elf(&mut self, bytes: &Span) -> Fallible<()> {
         if Header::read(bytes)?.may_be_for_gpu() {
             self.add(bytes.clone(), None, None);
             return Ok(());
@@ -99,7 +112,7 @@ impl CodeFile {
         self.read_bundles(&section.bytes_in(bytes))
     }
 
-    fn read_bundles(&mut self, bytes: &Span) -> Result<(), Box<dyn Error>> {
+    fn read_bundles(&mut self, bytes: &Span) -> Fallible<()> {
         self.is_bundle = true;
         let bundles = Bundles::read(bytes);
         bundles.errors.into_iter().for_each(|cause| self.fail(cause));

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use sqtt_isa::Target;
 
-use super::dwarf::{Debug, debug_address};
+use super::dwarf::{DebugInfo, debug_address};
 use super::listing::{Basis, InUse};
 use super::{CodeError, Frame, Listing, Row, SourceLine};
 use crate::bytes::u64_at;
@@ -15,6 +15,11 @@ use crate::code::{CodeObject, KernelName};
 
 /// The most bytes that are listed of one function. A row takes up to 16 times its instruction's size.
 const MAX_FUNCTION: u64 = 8 << 20;
+/// The most functions that are listed of a code object, and the most bytes in their symbols.
+const MAX_FUNCTIONS: usize = 1 << 17;
+const MAX_SYMBOLS: usize = 32 << 20;
+/// How many times as long as its symbol a name may be, to be kept. A short symbol can stand for a vast name.
+const KEPT_EXPANSION: usize = 6;
 /// A GPU that loads a kernel's arguments itself skips this many bytes of the kernel, which would load them.
 const PRELOAD_SKIP: u64 = 256;
 
@@ -22,7 +27,7 @@ const PRELOAD_SKIP: u64 = 256;
 #[derive(Debug, Default)]
 pub(in crate::code) struct Disassembly {
     listings: InUse,
-    debug: OnceLock<Debug>,
+    debug: OnceLock<DebugInfo>,
     /// The addresses at which kernels with preloaded arguments are entered, in order.
     preloaded_entries: OnceLock<Vec<u64>>,
 }
@@ -63,9 +68,18 @@ impl CodeObject {
     ///
     /// # Errors
     ///
-    /// The ELF header or the section table cannot be read.
+    /// The ELF header or the section table cannot be read, or it has more functions than any real one.
     pub fn functions(self: &Arc<Self>) -> Result<Vec<Function>, CodeError> {
-        Ok((0..self.tables()?.functions.len()).map(|index| Function { object: self.clone(), index }).collect())
+        let elf = self.tables()?;
+        if elf.functions.len() > MAX_FUNCTIONS {
+            return Err(self.error(format_args!("it is over the limit of {MAX_FUNCTIONS} functions")));
+        }
+        // Symbols may share their bytes.
+        let charge = |room: usize, function| room.checked_sub(elf.symbol_of(function).len());
+        if elf.functions.iter().try_fold(MAX_SYMBOLS, charge).is_none() {
+            return Err(self.error(format_args!("its symbols are over the limit of {} MiB", MAX_SYMBOLS >> 20)));
+        }
+        Ok((0..elf.functions.len()).map(|index| Function { object: self.clone(), index }).collect())
     }
 
     /// Why some of its [`functions`](Self::functions), or their names, are missing.
@@ -120,7 +134,15 @@ pub struct Function {
 impl Function {
     /// Its name, if it has a symbol or the capture names it.
     pub fn name(&self) -> Option<KernelName> {
-        self.object.name_of(self.symbol())
+        let function = self.symbol();
+        if let Some(known) = function.name.get() {
+            return known.clone();
+        }
+        let name = self.object.read_name(function);
+        if name.as_ref().is_none_or(|name| name.name().len() <= KEPT_EXPANSION * name.symbol().len()) {
+            function.name.get_or_init(|| name.clone());
+        }
+        name
     }
 
     /// Its ELF addresses.
@@ -173,8 +195,8 @@ impl Function {
         Some(self.object.error(format_args!("source lines are missing: {cause}")))
     }
 
-    fn debug(&self) -> &Debug {
-        self.object.disassembly.debug.get_or_init(|| Debug::read(&self.object, self.elf()))
+    fn debug(&self) -> &DebugInfo {
+        self.object.disassembly.debug.get_or_init(|| DebugInfo::read(&self.object, self.elf()))
     }
 
     fn elf(&self) -> &Elf {

@@ -3,13 +3,13 @@
 //! `addr2line` keeps only the last row at an address, and forgets the embedded source, so the table is read here.
 
 use std::collections::HashSet;
-use std::error::Error;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gimli::{Dwarf, FileEntry, LineProgramHeader, Reader as _, UnitRef};
+use gimli::{Dwarf, FileEntry, IncompleteLineProgram, LineProgramHeader, Reader as _, UnitRef};
 
 use super::dwarf::{Reader, debug_address};
+use super::error::Fallible;
 use super::source::{Embedded, SourceFiles};
 use super::{SourceFile, SourceLine};
 use crate::code::elf::Elf;
@@ -18,10 +18,8 @@ use crate::code::elf::Elf;
 const MAX_CHANGES: usize = 1 << 22;
 /// The most bytes in its paths and embedded source.
 const MAX_TEXT: usize = 64 << 20;
-/// The most compilation units.
-const MAX_UNITS: usize = 1 << 16;
-
-type Fallible<T> = Result<T, Box<dyn Error>>;
+/// What a listed file or folder counts for among those, beside its path.
+const LISTED_FILE: usize = 256;
 
 #[derive(Default)]
 pub(super) struct LineTable {
@@ -77,20 +75,23 @@ impl Builder {
     /// Fails where the next unit cannot be found. Damage inside a unit costs only that unit's remaining lines.
     fn read_units(&mut self, dwarf: &Dwarf<Reader>, fault: &mut Option<String>) -> Fallible<()> {
         let mut headers = dwarf.units();
-        for number in 0..=MAX_UNITS {
-            let Some(header) = headers.next()? else {
-                return if number == 0 { Err("it has no units".into()) } else { Ok(()) };
-            };
+        let mut number = 0;
+        while let Some(header) = headers.next()?.filter(|_| self.text_room > 0) {
             let unit = dwarf.unit(header).map_err(Into::into);
             if let Err(cause) = unit.and_then(|unit| self.read_unit(unit.unit_ref(dwarf))) {
                 fault.get_or_insert(format!("the DWARF of unit {number} cannot be read: {cause}"));
             }
+            number += 1;
         }
-        Err(format!("it is over the limit of {MAX_UNITS} units").into())
+        Ok(())
     }
 
     fn read_unit(&mut self, unit: UnitRef<'_, Reader>) -> Fallible<()> {
+        self.charge([&unit.name, &unit.comp_dir].into_iter().flatten().map(|text| text.len()).sum())?;
         let Some(program) = unit.line_program.clone() else { return Ok(()) };
+        self.charge(
+            LISTED_FILE * (program.header().file_names().len() + program.header().include_directories().len()),
+        )?;
         if !self.programs.insert(program.header().offset().0) {
             return Ok(());
         }
@@ -99,7 +100,10 @@ impl Builder {
         let indices = 0..=header.file_names().len() as u64;
         let file = |index| header.file(index).map(|entry| self.file(unit, header, entry)).transpose();
         let files: Vec<Option<Arc<SourceFile>>> = indices.map(file).collect::<Fallible<_>>()?;
+        self.read_rows(program, &files)
+    }
 
+    fn read_rows(&mut self, program: IncompleteLineProgram<Reader>, files: &[Option<Arc<SourceFile>>]) -> Fallible<()> {
         let LineTable { changes, sequences, .. } = &mut self.table;
         let mut rows = program.rows();
         let mut start = None;

@@ -10,6 +10,7 @@ mod function;
 mod line_table;
 mod listing;
 mod source;
+mod vet;
 
 pub use candidates::{Candidate, Origin};
 pub(crate) use code_json::CodeJson;

@@ -85,6 +85,10 @@ impl Hash for SourceFile {
 pub(super) struct SourceFiles(HashMap<Arc<str>, Arc<SourceFile>>);
 
 impl SourceFiles {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn get(&self, path: &str) -> Option<Arc<SourceFile>> {
         self.0.get(path).cloned()
     }

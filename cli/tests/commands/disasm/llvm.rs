@@ -119,6 +119,19 @@ fn linking_changes_no_line_even_where_sections_share_addresses() {
 }
 
 #[test]
+fn a_file_that_is_cut_off_still_gives_its_kernels() {
+    let Some(llvm) = Llvm::find() else { return };
+    llvm.compile("-mcpu=gfx942 -g");
+    let whole = fs::read(llvm.folder.path("k.co")).unwrap();
+    let of_norm = |rows: Vec<String>| Vec::from_iter(rows.into_iter().filter(|row| row.starts_with("norm ")));
+    let expected = of_norm(llvm.listed("k.co", "function address instruction"));
+    llvm.folder.write("cut.co", &whole[..whole.len() - 100]);
+    let ran = llvm.folder.run("disasm cut.co --format csv").ends(1, &["cut.co: the section table", "past the end"]);
+    assert!(!expected.is_empty());
+    assert_eq!(of_norm(ran.cells("function address instruction")), expected);
+}
+
+#[test]
 fn the_table_shows_embedded_source() {
     let Some(llvm) = Llvm::find() else { return };
     llvm.compile("-mcpu=gfx1201 -g -gembed-source -fdebug-compilation-dir=/src");

@@ -101,7 +101,8 @@ fn an_interrupt_leaves_nothing() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    // Not SIGINT, which stays ignored if the tests run in the background.
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     assert!(!child.wait().unwrap().success());
     assert_eq!(folder.names(), ["a.att"]);
 }
