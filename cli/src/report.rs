@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -51,7 +50,7 @@ pub fn diagnostic(text: impl Display) {
 }
 
 /// Ends a command. A closed pipe is no error: the reader has what it wanted.
-pub fn exit_status(result: anyhow::Result<()>) -> ExitCode {
+pub fn exit_status(result: anyhow::Result<()>) -> u8 {
     progress::finish();
     if let Err(cause) = result {
         match cause.downcast_ref::<clap::Error>() {
@@ -60,7 +59,7 @@ pub fn exit_status(result: anyhow::Result<()>) -> ExitCode {
             None => error(cause),
         }
     }
-    ExitCode::from(u8::from(FAILED.load(Ordering::Relaxed)))
+    FAILED.load(Ordering::Relaxed).into()
 }
 
 /// Wrong usage that only shows after parsing. Returned from a command, it ends the run with status 2.
