@@ -43,9 +43,8 @@ pub struct ReadOptions {
     /// Use this one of the backends that `sqtt simd` lists [default: the first]
     #[arg(long, alias = "kernel", value_name = "NAME", help_heading = "Reading")]
     simd: Option<Kernel>,
-    /// Use this many threads [default: one per core]
-    #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: ThreadArgs,
 }
 
 fn arch_help() -> String {
@@ -56,8 +55,7 @@ fn arch_help() -> String {
 impl ReadOptions {
     /// Starts the threads and the progress bar, and finds the files that `paths` stand for. Call it once in a run.
     pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.use_current_thread().build_global().context("cannot start the threads")?;
+        self.threads.start()?;
         let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
         progress::start(files.iter().flatten());
         let opener = Opener::new().force_arch(self.arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
@@ -67,6 +65,21 @@ impl ReadOptions {
             Ok(())
         });
         Ok(Input { paths: paths.to_vec(), files, opener, options })
+    }
+}
+
+#[derive(Args)]
+pub struct ThreadArgs {
+    /// Use this many threads [default: one per core]
+    #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
+    threads: Option<u16>,
+}
+
+impl ThreadArgs {
+    /// Call it once in a run.
+    pub fn start(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.use_current_thread().build_global().context("cannot start the threads")
     }
 }
 

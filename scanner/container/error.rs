@@ -75,7 +75,6 @@ impl Error {
     }
 
     /// What it cost, in a form that can be kept after the error has been handed on.
-    #[allow(dead_code)]
     pub(crate) fn cost(&self) -> Cost {
         self.cost.as_deref().cloned().unwrap_or_default()
     }

@@ -66,7 +66,6 @@ impl Stream {
     }
 
     /// The frequency that the opener was told to use, whatever the capture says.
-    #[allow(dead_code)]
     pub(crate) fn forced_hz(&self) -> Option<u64> {
         self.forced_hz
     }
@@ -243,7 +242,6 @@ pub struct Run {
     pub(super) container: Option<Arc<Path>>,
 }
 
-#[allow(dead_code)]
 impl Run {
     /// The run that the file at `path` belongs to, if it holds a bare stream. Only its name is looked at.
     pub(crate) fn of_file(path: &Path) -> Self {

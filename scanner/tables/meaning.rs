@@ -46,6 +46,16 @@ pub struct Meaning {
     pub records: RecordRules,
 }
 
+impl Meaning {
+    /// The address after the marker register's. Graphics drivers write their markers to both in turn.
+    pub(crate) const fn second_marker(&self) -> Option<u32> {
+        match self.marker {
+            Some(marker) => marker.checked_add(1),
+            None => None,
+        }
+    }
+}
+
 /// The counts of the wave starts that are no launch.
 #[derive(Clone, Copy, Debug)]
 pub struct SwitchCounts {

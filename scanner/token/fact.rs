@@ -29,6 +29,11 @@ pub(crate) enum Fact {
         pipe: Pipe,
         word: u32,
     },
+    /// A word on the register after the marker register.
+    SecondMarker {
+        pipe: Pipe,
+        word: u32,
+    },
     ClockMarker {
         word: u32,
     },
@@ -101,6 +106,8 @@ impl Fact {
                 let (addr, word) = (Some(write.addr.of(low)), word_in(write.data));
                 if addr == index.meaning.marker {
                     Self::Marker { pipe: write.pipe.of(low), word }
+                } else if addr == index.meaning.second_marker() {
+                    Self::SecondMarker { pipe: write.pipe.of(low), word }
                 } else if addr == index.meaning.clock_marker {
                     Self::ClockMarker { word }
                 } else {

@@ -110,6 +110,9 @@ impl WriteSieve {
         if let Some(marker) = meaning.marker {
             verdicts[(marker & addr.mask) as u8 as usize] = true;
         }
+        if let Some(second) = meaning.second_marker() {
+            verdicts[(second & addr.mask) as u8 as usize] = true;
+        }
         let mut registers = meaning.registers;
         while let [(register, index), rest @ ..] = registers {
             verdicts[*index as usize] |= !matches!(register, Register::Event);

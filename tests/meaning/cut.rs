@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use sqtt::{Cutter, Dispatch, Wave};
 
 use crate::build::{Builder, ENABLE, PIPE, builders};
+use crate::dispatches::{push_label, rgp_marker};
 use crate::read::{Trace, place};
 use crate::real::{streams, traces};
 
@@ -28,7 +29,7 @@ fn cut(original: &Trace, chosen: RangeInclusive<u64>) -> Trace {
                 found.entry(),
                 found.code_object(),
                 found.code_offset(),
-                found.size(),
+                (found.size(), found.grid(), found.label().map(String::from)),
                 resources,
             )
         };
@@ -163,4 +164,24 @@ fn a_dispatch_that_is_not_there_is_named() {
     let refusal = |bytes: &[u8]| Cutter::new(trace.arch(), 1..=2).cut(bytes, std::io::sink()).unwrap_err().to_string();
     assert_eq!(refusal(trace.bare()), "no dispatch 2: they count from 0, and the stream's last is 1");
     assert_eq!(refusal(&[]), "no dispatch 2: the stream has none");
+}
+
+#[test]
+fn a_cut_keeps_grids_and_the_labels_that_are_open() {
+    for mut builder in builders() {
+        push_label(&mut builder, PIPE, "frame");
+        push_label(&mut builder, PIPE, "shadows");
+        for x in [1, 2, 3] {
+            rgp_marker(&mut builder, PIPE, &[1 << 31, 0, 0, x, 4, 4]);
+            builder.wait(8).trigger(PIPE).wait(4).start(PIPE, [0; 4]).wait(4).end([0; 4]);
+            if x == 2 {
+                rgp_marker(&mut builder, PIPE, &[5 | 1 << 12]);
+            }
+        }
+        let found = cut(&builder.finish(), 1..=2).dispatches();
+        assert_eq!(
+            (found[0].grid(), found[0].label(), found[1].label()),
+            (Some([2, 4, 4]), Some("shadows"), Some("frame"))
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use sqtt::Dispatch;
 
-use crate::build::{Builder, ENABLE, PIPE, builders};
+use crate::build::{Builder, ENABLE, PIPE, Pipe, builders};
 use crate::read::Trace;
 
 fn code(dispatch: &Dispatch) -> Option<(u64, u64)> {
@@ -145,4 +145,57 @@ fn loads_past_the_limit_are_counted() {
     let mut state = sqtt::Dispatches::new(trace.arch());
     state.push(&trace.tokens(), &mut Vec::new());
     assert_eq!(state.unfollowed_loads(), 2);
+}
+
+/// Writes one of RGP's markers, to the two registers in turn.
+pub fn rgp_marker(builder: &mut Builder, pipe: Pipe, words: &[u64]) {
+    for (word, register) in words.iter().zip([0xC342, 0xC343].into_iter().cycle()) {
+        builder.userdata(pipe, register, *word);
+    }
+}
+
+pub fn push_label(builder: &mut Builder, pipe: Pipe, text: &str) {
+    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let words = [5 | 2 << 12, text.len() as u64].into_iter().chain(text.as_bytes().chunks(4).map(word));
+    rgp_marker(builder, pipe, &Vec::from_iter(words));
+}
+
+#[test]
+fn rgps_markers_give_each_pipe_its_grids_and_labels() {
+    const POP: &[u64] = &[5 | 1 << 12];
+    let grid = |x| [6 << 7 | 1 << 31, 0, 9, x, 5, 1];
+    for mut builder in builders() {
+        let other = (1, 2);
+        push_label(&mut builder, PIPE, "frame");
+        push_label(&mut builder, PIPE, &"é".repeat(40));
+        // The payloads of these look like a pop and like an event with a grid.
+        rgp_marker(&mut builder, PIPE, &[0x8C, 1 << 31, POP[0]]);
+        rgp_marker(&mut builder, PIPE, &[1, 0, POP[0], 0]);
+        rgp_marker(&mut builder, PIPE, &grid(7));
+        rgp_marker(&mut builder, other, &grid(8));
+        builder.trigger(PIPE).trigger(other);
+        rgp_marker(&mut builder, PIPE, POP);
+        builder.trigger(PIPE);
+        // A marker that lost its end gives way to the next one.
+        rgp_marker(&mut builder, PIPE, &grid(1)[..3]);
+        rgp_marker(&mut builder, PIPE, POP);
+        rgp_marker(&mut builder, PIPE, POP);
+        rgp_marker(&mut builder, PIPE, &grid(2));
+        builder.trigger(PIPE);
+        // A draw comes between a grid and the next dispatch.
+        rgp_marker(&mut builder, PIPE, &grid(3));
+        rgp_marker(&mut builder, PIPE, &[0, 0, 10]);
+        builder.trigger(PIPE);
+
+        let found = builder.finish().dispatches();
+        let long = "é".repeat(31);
+        let expected = [
+            (Some([7, 5, 1]), Some(&*long)),
+            (Some([8, 5, 1]), None),
+            (None, Some("frame")),
+            (Some([2, 5, 1]), None),
+            (None, None),
+        ];
+        assert_eq!(Vec::from_iter(found.iter().map(|found| (found.grid(), found.label()))), expected);
+    }
 }

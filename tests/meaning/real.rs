@@ -173,3 +173,17 @@ fn instructions_belong_to_running_waves() {
     }
     assert!(counted > 5000, "{counted}");
 }
+
+#[test]
+fn a_marked_grid_counts_the_workgroups_of_all_engines() {
+    let Some(folder) = traces() else { return };
+    for run in ["gfx1100/gemm0", "gfx1200/gemm0", "gfx950/gemm0"] {
+        let engines = streams(&folder, run);
+        // Each workgroup of this kernel is one wave.
+        let waves: usize = engines.iter().map(|(_, trace)| trace.waves().len()).sum();
+        for (name, trace) in &engines {
+            assert_eq!(trace.dispatches()[0].grid().map(|[x, y, z]| (x * y * z) as usize), Some(waves), "{name}");
+        }
+    }
+    assert_eq!(stream(&folder, "wave-gemm/3785403_32617_shader_engine_0_").dispatches()[0].grid(), None);
+}

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use sqtt::code::isa::Target;
 use sqtt::code::{CodeError, CodeFile, CodeObject, Function};
 
+use crate::input::ThreadArgs;
 use crate::list::rows::Format;
 use crate::{code_files, report};
 use print::Printer;
@@ -36,9 +37,8 @@ pub struct Command {
     /// How to print the results
     #[arg(long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
-    /// Use this many threads [default: one per core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: ThreadArgs,
 }
 
 fn parse_target(name: &str) -> Result<Target, String> {
@@ -57,8 +57,7 @@ enum Piece {
 
 impl Command {
     pub fn run(&self) -> Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.use_current_thread().build_global()?;
+        self.threads.start()?;
         if self.format == Format::Csv {
             report::print(print::CSV_HEADING)?;
         }

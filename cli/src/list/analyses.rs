@@ -51,10 +51,29 @@ impl Lister for Dispatches {
         const WAVE_SIZE: Column = Column::right("wave_size", 0);
         const CHIP: Column = Column::left("chip", 7);
         const ASSUMED: Column = Column::left("assumed", 15);
+        const GRID_X: Column = Column::right("grid_x", 0);
+        const GRID_Y: Column = Column::right("grid_y", 0);
+        const GRID_Z: Column = Column::right("grid_z", 0);
+        const LABEL: Column = Column::left("label", 12);
+        const MANGLED_NAME: Column = Column::left("mangled_name", 0);
         match format {
             // A name has no fixed width, so in a table nothing can follow it.
-            Format::Table => dispatch_columns!(END, WAVES, WAVE_SIZE, CHIP, ASSUMED, KERNEL),
-            _ => dispatch_columns!(KERNEL, END, WAVES, WAVE_SIZE, CHIP, ASSUMED, Column::left("mangled_name", 0)),
+            Format::Table => {
+                dispatch_columns!(END, WAVES, WAVE_SIZE, CHIP, ASSUMED, GRID_X, GRID_Y, GRID_Z, LABEL, KERNEL)
+            }
+            _ => dispatch_columns!(
+                KERNEL,
+                END,
+                WAVES,
+                WAVE_SIZE,
+                CHIP,
+                ASSUMED,
+                GRID_X,
+                GRID_Y,
+                GRID_Z,
+                LABEL,
+                MANGLED_NAME
+            ),
         }
     }
 
@@ -85,7 +104,7 @@ fn registers<'a>(row: Row<'a>, dispatch: &Dispatch) -> Row<'a> {
     resources.into_iter().fold(row, |row, amount| row.number(amount.map(u64::from))).flag(dispatch.scratch())
 }
 
-/// How the dispatch ended, and the chip that its figures hold for.
+/// How the dispatch ended, the chip that its figures hold for, and what a graphics driver said of it.
 fn ending<'a>(row: Row<'a>, launch: &Launch, chip: Option<&str>) -> Row<'a> {
     let dispatch = launch.dispatch();
     let assumed = match (dispatch.vgprs_are_assumed(), dispatch.lds_is_assumed()) {
@@ -95,7 +114,9 @@ fn ending<'a>(row: Row<'a>, launch: &Launch, chip: Option<&str>) -> Row<'a> {
         (false, false) => None,
     };
     let row = row.number(launch.end()).number(launch.waves()).number(dispatch.wave_size().map(u64::from));
-    row.optional_word(chip).optional_word(assumed)
+    let row = row.optional_word(chip).optional_word(assumed);
+    let grid = dispatch.grid().map_or([None; 3], |grid| grid.map(|count| Some(u64::from(count))));
+    grid.into_iter().fold(row, Row::number).text(dispatch.label())
 }
 
 pub struct Events;

@@ -159,6 +159,15 @@ impl Row<'_> {
         }
     }
 
+    /// Text from an input.
+    pub fn text(self, value: Option<&str>) -> Self {
+        let format = self.format;
+        match value {
+            Some(value) => self.cell(false, |text| push_quoted(text, format, value)),
+            None => self.empty(),
+        }
+    }
+
     /// A cell that [`Sheet::name_cell`] has prepared.
     #[inline(always)]
     pub fn prepared(self, cell: Option<&Snippet>) -> Self {

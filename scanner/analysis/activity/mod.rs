@@ -11,7 +11,7 @@ use launch::Launches;
 use slots::{Resident, Slots};
 
 use super::dispatch::markers::{Markers, Message};
-use super::dispatch::{Loaded, Registers};
+use super::dispatch::{Loaded, Registers, RgpMarkers};
 use super::event::{Event, EventKind, PipelineEvents};
 use super::realtime::{Sample, Samples};
 use super::wave::Wave;
@@ -49,6 +49,7 @@ pub struct Activity {
     index: &'static Index,
     now: u64,
     markers: Markers,
+    rgp_markers: RgpMarkers,
     loaded: Loaded,
     registers: Registers,
     launches: Launches,
@@ -65,6 +66,7 @@ impl Activity {
             index,
             now: 0,
             markers: Markers::default(),
+            rgp_markers: RgpMarkers::default(),
             loaded: Loaded::default(),
             registers: Registers::new(index, header, chip),
             launches: Launches::default(),
@@ -136,7 +138,7 @@ impl Activity {
     pub(crate) fn restate(&self) -> Vec<Fact> {
         let words = self.markers.restate(&self.loaded.oldest_first());
         let markers = words.into_iter().map(|(pipe, word)| Fact::Marker { pipe, word });
-        markers.chain(self.registers.restate()).collect()
+        self.rgp_markers.restate().into_iter().chain(markers).chain(self.registers.restate()).collect()
     }
 
     /// Takes in one record.
@@ -165,6 +167,14 @@ impl Activity {
             Fact::RealTime { ticks, bits } => {
                 let sample = self.samples.add(time, ticks, bits.into());
                 return self.visit_sample(sample, visit);
+            }
+            Fact::SecondMarker { pipe, word } => {
+                self.rgp_markers.read(pipe, word, true);
+                let meaning = self.index.meaning;
+                if meaning.clock_marker == meaning.second_marker() {
+                    self.take_rare(Fact::ClockMarker { word }, position, visit);
+                }
+                return;
             }
             Fact::ClockMarker { word } => {
                 let sample = self.samples.add_word(time, word);
@@ -214,6 +224,7 @@ impl Activity {
 
     /// Reads one marker word, and gives the load or unload that it completes.
     fn marker(&mut self, pipe: Pipe, word: u32) -> Option<EventKind> {
+        self.rgp_markers.read(pipe, word, false);
         let message = self.markers.read(pipe, word);
         self.samples.note_markers(&self.markers);
         match message? {
@@ -228,7 +239,7 @@ impl Activity {
     fn trigger(&mut self, position: Position, pipe: Pipe, initiator: u32, visit: &mut impl FnMut(u64, Step)) {
         self.advance(position.time().unwrap_or(0));
         let code = self.locate(self.registers.entry(pipe));
-        let dispatch = self.registers.trigger(position, pipe, initiator, code);
+        let dispatch = self.registers.trigger(position, pipe, initiator, code, self.rgp_markers.take(pipe));
         let superseded = self.launches.latest_on(pipe);
         visit(self.now, Step::Dispatched(self.launches.open(dispatch, self.now)));
         if let Some(done) = superseded.and_then(|handle| self.launches.release(handle)) {

@@ -3,9 +3,12 @@
 mod loaded;
 pub(crate) mod markers;
 mod registers;
+mod rgp_markers;
 
 pub(crate) use loaded::Loaded;
 pub(crate) use registers::Registers;
+use rgp_markers::Annotation;
+pub(crate) use rgp_markers::RgpMarkers;
 
 use super::{Activity, Step};
 use crate::tables::meaning::Role;
@@ -22,6 +25,7 @@ pub struct Dispatch {
     code: Option<(u64, u64)>,
     size: [u32; 3],
     resources: Resources,
+    annotation: Annotation,
 }
 
 impl Dispatch {
@@ -63,6 +67,16 @@ impl Dispatch {
     /// The size of a workgroup, not of the grid, in x, y and z.
     pub fn size(&self) -> [u32; 3] {
         self.size
+    }
+
+    /// The count of workgroups in x, y and z, if the driver marked it for the Radeon GPU Profiler.
+    pub fn grid(&self) -> Option<[u32; 3]> {
+        self.annotation.grid
+    }
+
+    /// The innermost debug label around it, up to 63 bytes, if the driver marked that for the Radeon GPU Profiler.
+    pub fn label(&self) -> Option<&str> {
+        self.annotation.label.text()
     }
 
     /// The vector registers allocated to each wave, accumulation registers included.

@@ -1,6 +1,6 @@
 //! The compute registers of each pipe, and the dispatch that they describe at a trigger.
 
-use super::Dispatch;
+use super::{Annotation, Dispatch};
 use crate::tables::Pipe;
 use crate::tables::meaning::Register;
 use crate::token::{Chip, Fact, Header, Index, Position};
@@ -53,6 +53,7 @@ impl Registers {
         pipe: Pipe,
         initiator: u32,
         code: Option<(u64, u64)>,
+        annotation: Annotation,
     ) -> Dispatch {
         // Tools that cut traces restate these registers on one pipe only.
         let own_or_latest = |register: Register| self.own(pipe, register).or(self.latest[register as usize]);
@@ -65,6 +66,7 @@ impl Registers {
             pipe,
             entry: self.entry(pipe),
             code,
+            annotation,
             size: [Register::SizeX, Register::SizeY, Register::SizeZ].map(extent),
             resources: self.index.resources(first, second, initiator, self.header, self.chip),
         };

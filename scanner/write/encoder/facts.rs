@@ -54,6 +54,9 @@ fn draft(index: &Index, rule: &Rule, fact: Fact) -> Option<Draft> {
         (Role::RegisterWrite(fields), Fact::Marker { pipe, word }) => {
             write(rule, fields, pipe, index.meaning.marker, word)?
         }
+        (Role::RegisterWrite(fields), Fact::SecondMarker { pipe, word }) => {
+            write(rule, fields, pipe, index.meaning.second_marker(), word)?
+        }
         (Role::RegisterWrite(fields), Fact::ClockMarker { word }) => {
             write(rule, fields, Pipe::default(), index.meaning.clock_marker, word)?
         }
