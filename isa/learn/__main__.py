@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
+import llvm
 import rows
 import spec
 import write
@@ -20,8 +21,15 @@ def main() -> int:
         parser.error(f"{unknown[0]} is not a target with rows of its own; those are {', '.join(targets)}")
 
     needed = [name for name in targets if name in wanted or any(targets[each].parent == name for each in wanted)]
-    with ProcessPoolExecutor() as pool:
-        learnt = dict(zip(needed, pool.map(rows.learn, [targets[name] for name in needed])))
+    # Loaded before the workers start, so that its absence is reported once.
+    llvm.library()
+    try:
+        with ProcessPoolExecutor() as pool:
+            learnt = dict(zip(needed, pool.map(rows.learn, [targets[name] for name in needed])))
+    except BrokenExecutor:
+        sys.exit(
+            "error: LLVM stopped: it lacks one of the targets, or crashed on a word that a family's `tries` lead to"
+        )
 
     faults = []
     for name in wanted:

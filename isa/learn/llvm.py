@@ -37,9 +37,11 @@ class Disassembler:
         self._read = library().LLVMDisasmInstruction
         self._text = ctypes.create_string_buffer(1024)
 
-    def text(self, word: int) -> str:
-        """The text of the instruction whose bits are `word`, or nothing if LLVM refuses it."""
+    def length(self, word: int) -> int:
+        """The bytes of the instruction whose bits are `word`, or 0 if LLVM refuses it."""
         code = word.to_bytes(WORD_BYTES, "little")
-        if not self._read(self._context, code, WORD_BYTES, 0, self._text, len(self._text)):
-            return ""
-        return self._text.value.decode().strip()
+        return int(self._read(self._context, code, WORD_BYTES, 0, self._text, len(self._text)))
+
+    def text(self, word: int) -> str:
+        """Its text, or nothing if LLVM refuses it."""
+        return self._text.value.decode().strip() if self.length(word) else ""

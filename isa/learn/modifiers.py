@@ -44,7 +44,9 @@ def number(subject: Subject, operand: Operand) -> Found | None:
     if at_zero and always != (at_zero.count(" ") == subject.text(operand.put(subject.word, valid[0])).count(" ")):
         return None
     if "label" in operand.stated:
-        return Found(operand.name, rf"(?<= ){operand.stated['label']}\S+", functools.partial(operand.put, value=valid[0]))
+        return Found(
+            operand.name, rf"(?<= ){operand.stated['label']}\S+", functools.partial(operand.put, value=valid[0])
+        )
     # With no label, only its value tells it from the other operands.
     subject.word = operand.put(subject.word, valid[-1])
     return Found(operand.name, whole(render(operand, valid[-1])))
@@ -54,7 +56,11 @@ def flag(subject: Subject, operand: Operand) -> Found | None:
     pattern = whole(operand.stated.get("label", operand.name))
     show = functools.partial(operand.put, value=1)
     stays = operand.field.equals is None and re.search(pattern, subject.text(operand.put(subject.word, 0)))
-    return Found(operand.name, pattern, show) if not stays and re.search(pattern, subject.text(show(subject.word))) else None
+    return (
+        Found(operand.name, pattern, show)
+        if not stays and re.search(pattern, subject.text(show(subject.word)))
+        else None
+    )
 
 
 def bit_list(subject: Subject, operand: Operand) -> Found | None:
@@ -77,7 +83,8 @@ def bit_list(subject: Subject, operand: Operand) -> Found | None:
     for bit, place in enumerate(places):
         if subject.text(showing ^ 1 << place):
             changed = items(showing ^ 1 << place) or [usual] * len(shown)
-            bits = [str(bit) if old != new else known for old, new, known in zip(shown, changed, bits)]
+            # A bit that the instruction has no use for can hide the whole list, so the first bit of an item counts.
+            bits = [str(bit) if old != new and known == "-" else known for old, new, known in zip(shown, changed, bits)]
     row_text = ":".join([operand.name, "/".join(bits), *(["ones"] if usual == "1" else [])])
     if not items(operand.put(showing, 0)) or not items(operand.put(showing, -1)):
         return Found(row_text, pattern, (showing ^ subject.word).__xor__)
@@ -100,7 +107,15 @@ def named(subject: Subject, operand: Operand, names: Names) -> Found | None:
         names[operand.name] = {value: match[0] for value, match in matches.items() if match}
     if operand.kind == "style":
         subject.word = show(subject.word)
-    return Found(operand.name, pattern, show)
+    return Found(":".join([operand.name, *lacking_parts(subject, operand)]), pattern, show)
+
+
+def lacking_parts(subject: Subject, operand: Operand) -> list[str]:
+    """`-NAME` for each kind of dependency that the target cannot wait on."""
+    if operand.stated.get("style") != "dependencies":
+        return []
+    waits_on_all = subject.text(operand.put(subject.word, 0))
+    return [f"-{part}" for part in operand.stated["parts"] if part not in waits_on_all]
 
 
 def learn(subject: Subject, names: Names) -> list[Found]:

@@ -16,6 +16,7 @@ class Subject:
         self.form = form
         self.mnemonic = ""
         self.word = 0
+        self._start = 0
         self._llvm = llvm
         self._opcode_bits = family.opcode.put(0, opcode)
         self._other_bits = family.opcode.put(-1, 0)
@@ -26,14 +27,37 @@ class Subject:
         top = f"{(self.form.starts[0] | self._opcode_bits) & 0xFFFFFFFF:032b}"
         if top.startswith(tuple(self.family.rivals)):
             return False
-        readable = [start for start in self.form.starts if self._read(start)]
+        # Where LLVM reads fewer bytes than the form has, it has read them as something else.
+        readable = [start for start in self.form.starts if self._llvm.length(self._whole(start)) >= self.form.bytes]
         if readable:
-            self.word = min(readable, key=lambda start: self._read(start).count("/*"))
+            self.word = min(readable, key=lambda start: (self._read(start).count("/*"), -self._variety(start)))
+            self._start = self.word
             self.mnemonic = self._read(self.word).split()[0]
         return bool(readable)
 
+    def _variety(self, word: int) -> int:
+        """How many sets of widths are one bit away from `word`.
+
+        If LLVM has no variant of an instruction for both of two widths, such as an image's data and its address, it
+        sizes neither. So each can be learnt only from a word in which the other is sound, and such a word has the most variety.
+        """
+        texts = (self._read(word ^ 1 << place) for place in self.form.entangled)
+        return len({tuple(re.findall(r"\bv\[?[\d:]+", text)) for text in texts if text})
+
+    def sound_word(self) -> int:
+        """The word, with the bits that widths depend on as they were at the start."""
+        mask = sum(1 << place for place in self.form.entangled)
+        return self.word & ~mask | self._start & mask
+
+    def has_wide_gap(self) -> bool:
+        """Whether LLVM has put two spaces after the name."""
+        return any(text.startswith(f"{self.mnemonic}  ") and "/*" not in text for text in self._texts.values())
+
+    def _whole(self, word: int) -> int:
+        return word & self._other_bits | self._opcode_bits
+
     def _read(self, word: int) -> str:
-        word = word & self._other_bits | self._opcode_bits
+        word = self._whole(word)
         if word not in self._texts:
             halves = self._llvm.text(word).split(" :: ")
             self._texts[word] = halves[-1 if self.family.is_second else 0]

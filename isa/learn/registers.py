@@ -48,11 +48,13 @@ def widths(subject: Subject, operand: Operand, number: int, word: int) -> str:
     usual = str(width(match, number))
     off = operand.stated.get("off", "off")
     found = []
-    for text in map(subject.text, selections(operand, subject.word)):
+    for text in map(subject.text, selections(operand, subject.sound_word())):
         if not text:
             found.append(usual)
         elif match := re.search(pattern(number), text):
             found.append(str(width(match, number)))
+        elif " null" in text and " null" not in shown:
+            found.append(usual)
         else:
             found.append("0" if re.search(rf" {off}\b", text) else "-")
     return "/".join(found) if len(set(found)) > 1 else found[0]
@@ -119,8 +121,8 @@ def traits(subject: Subject, operand: Operand, number: int, word: int) -> list[s
 def learn(subject: Subject) -> list[Found]:
     """Finds the registers, and leaves each with its own number in the subject's word."""
     operands = [operand for operand in subject.form.operands if operand.kind in REGISTERS]
-    # Multiples of four suit every register's alignment.
-    numbers = {operand.name: 8 + 4 * index for index, operand in enumerate(operands)}
+    # Multiples of four suit every register's alignment. With 16 among them, the modifier `a16` would pass for one.
+    numbers = {operand.name: 20 + 4 * index for index, operand in enumerate(operands)}
     present = []
     for operand in operands:
         if placed := place(subject, operand, numbers[operand.name]):
@@ -133,8 +135,7 @@ def learn(subject: Subject) -> list[Found]:
         words = [subject.word, *selections(operand, subject.word)]
         word = next((word for word in words if re.search(pattern(number), subject.text(word))), None)
         if word is None:
-            print("LOST", operand.name, subject.form.name, subject.text(subject.word))
-            continue
+            raise LookupError(f"`{operand.name}` was found, and is gone from `{subject.text(subject.word)}`")
         row_text = ":".join([operand.name, *traits(subject, operand, number, word)])
         is_off = word != subject.word and re.search(r"[:/]0\b", row_text)
         found.append(Found(row_text, pattern(number) + (r"|\boff\b" if is_off else ""), (word ^ subject.word).__xor__))

@@ -60,7 +60,18 @@ def form_text(subject: Subject, names: modifiers.Names) -> str:
     if subject.form.text:
         return subject.form.text
     found = registers.learn(subject) + modifiers.learn(subject, names)
-    return " ".join(each.row_text for each in in_order(subject, found))
+    words = [each.row_text for each in in_order(subject, found)]
+    return " ".join(["()", *words] if subject.has_wide_gap() else words)
+
+
+def overlooked(subject: Subject, text: str) -> list[str]:
+    """Each text in which a bit that the row does not use has brought out one more word."""
+    names = {word.partition(":")[0] for word in text.split()}
+    used = {place for operand in subject.form.operands if operand.name in names for place in operand.places}
+    unused = sorted(set(range(8 * subject.form.bytes)) - used - subject.family.tested)
+    words = len(subject.text(subject.word).split())
+    changed = {place: subject.text(subject.word ^ 1 << place) for place in unused}
+    return [f"{each} (bit {place})" for place, each in changed.items() if len(each.split()) > words and "!" not in each]
 
 
 def row(llvm: Disassembler, family: Family, opcode: int, learnt: Learnt) -> Row | None:
@@ -75,11 +86,14 @@ def row(llvm: Disassembler, family: Family, opcode: int, learnt: Learnt) -> Row 
         if forms and "!" in text:
             # LLVM complains of the very bits that choose this form, so the target lacks it.
             continue
+        unexplained = overlooked(subject, text)
         if not subject.mnemonic.startswith(name) or re.search(r"['(][^ ]*[!\d]", text):
-            learnt.unexplained.append(f"{family.name} {opcode}, {form.name}: {subject.text(subject.word)} -> {text}")
+            unexplained.append(f"{subject.text(subject.word)} (read as `{text}`)")
+        learnt.unexplained += [f"{family.name} {opcode}, {form.name}: {each}" for each in unexplained]
         text = f"{subject.mnemonic.removeprefix(name)} {text}".strip()
         # An instruction that has no use for the form's fields reads as it does without it.
-        if text != forms.get("text") or form.bytes != family.forms[0].bytes and subject.mnemonic != name:
+        uses_own_fields = any(word.partition(":")[0] in form.own for word in text.split())
+        if text != forms.get("text") or uses_own_fields or form.bytes > family.forms[0].bytes:
             forms[form.name] = text
     return Row(name, tuple(forms.items())) if forms else None
 

@@ -83,6 +83,9 @@ class Operand:
         self.kind = next(kind for kind in kinds if kind in self.stated)
         self.field = Field.parse(self.stated["bits" if self.kind == "style" else self.kind])
         self.by = [Field.parse(part) for part in listed(self.stated.get("by"))]
+        parts = [Field.parse(part) for part in self.stated.get("parts", {}).values()]
+        #: Every bit that has a say in what it shows.
+        self.places = [place for field in [self.field, *self.by, *parts] for place in field.places]
 
     def put(self, word: int, value: int) -> int:
         return self.field.put(word, value >> self.stated.get("shift", 0))
@@ -100,6 +103,16 @@ class Form:
     text: str | None
     #: Whether a source may be a literal. LLVM crashes on one where it may not.
     literals: bool
+    #: The operands that it states itself, and does not have from its family.
+    own: frozenset[str]
+
+    @functools.cached_property
+    def entangled(self) -> list[int]:
+        """The bits that widths depend on, if they are so many that LLVM lacks a variant for some of their values."""
+        places = sorted(
+            {place for operand in self.operands for part in operand.by if part.equals is None for place in part.places}
+        )
+        return places if len(places) >= 10 else []
 
 
 @dataclass
@@ -111,6 +124,8 @@ class Family:
     forms: list[Form]
     #: The longer patterns, which take some of this one's opcodes.
     rivals: list[str]
+    #: The bits that choose between its forms.
+    tested: frozenset[int]
 
 
 @dataclass
@@ -153,8 +168,10 @@ def form(name: str, family: Table, own: Table) -> Form:
     starts = [satisfy(satisfy(satisfy(pattern, first), second), when) for first in tries[0] for second in tries[1]]
     present = [Operand(key, value) for key, value in operands.items() if value is not False]
     size = family["bytes"] + own.get("adds", 0)
-    literals = own.get("literals", family.get("literals", True))
-    return Form(name, list(dict.fromkeys(starts)), size, present, own.get("text"), literals)
+    literals = bool(own.get("literals", family.get("literals", True)))
+    return Form(
+        name, list(dict.fromkeys(starts)), size, present, own.get("text"), literals, frozenset(own.get("operands", {}))
+    )
 
 
 @functools.cache
@@ -164,12 +181,14 @@ def families(generation: str) -> list[Family]:
     seconds = [table.get("second") for table in tables.values()]
     found = []
     for name, table in tables.items():
-        forms = [form("text", table, {})]
-        forms += [form(each, table, flatten(spec["forms"], each)) for each in listed(table.get("forms") or None)]
+        variants = {each: flatten(spec["forms"], each) for each in listed(table.get("forms") or None)}
+        forms = [form(each, table, own) for each, own in {"text": {}, **variants}.items()]
         pattern = table["pattern"]
         patterns = [other["pattern"] for other in tables.values() if not other.get("when")]
         rivals = [other for other in patterns if other != pattern and other.startswith(pattern)]
-        found.append(Family(name, pattern, Field.parse(table.get("opcode")), name in seconds, forms, rivals))
+        tests = [test for own in [table, *variants.values()] for test in listed(own.get("when") or None)]
+        tested = frozenset(place for test in tests for place in Field.parse(test).places)
+        found.append(Family(name, pattern, Field.parse(table.get("opcode")), name in seconds, forms, rivals, tested))
     return found
 
 

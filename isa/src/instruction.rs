@@ -98,17 +98,22 @@ fn identify(set: &Set, word: &Word) -> Option<([Option<&'static Row>; 2], u8, u8
     let head = word.head();
     let start = usize::from(generation.first_form[usize::from(word.0[3])]);
     // An opcode that lacks a form may still have a plainer one, in which the form's bits are not used.
-    let mut matching = generation.forms.iter().enumerate().skip(start);
-    let (form, row) = matching.find_map(|(index, form)| {
-        form.values.contains(&(head & form.mask)).then(|| Some((form, row_in(index)?))).flatten()
-    })?;
+    let forms = generation.forms.iter().enumerate().skip(start);
+    let mut least_bytes = 0;
+    let (form, row) =
+        forms.filter(|(_, form)| form.values.contains(&(head & form.mask))).find_map(|(index, form)| {
+            if form.always_adds {
+                least_bytes = form.bytes;
+            }
+            Some((form, row_in(index)?))
+        })?;
     let mut added = added_bytes(generation, form, row, word)?;
     let mut second = None;
     if let Some(index) = form.second {
         let row = second.insert(row_in(index.into())?);
         added = added.max(added_bytes(generation, form, row, word)?);
     }
-    Some(([Some(row), second], form.bytes, form.bytes + added))
+    Some(([Some(row), second], form.bytes, least_bytes.max(form.bytes + added)))
 }
 
 /// The length of the literal that a row's operands share. `None` if one of them is a reserved source.

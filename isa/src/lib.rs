@@ -25,6 +25,8 @@ mod listed;
 mod meaning;
 mod tables;
 mod target;
+#[cfg(test)]
+mod tests;
 mod text;
 
 /// The tables that the build script makes of the specs.

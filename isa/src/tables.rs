@@ -138,6 +138,8 @@ pub(crate) struct Form {
     /// A word is of this form if its bits under `mask` are one of these. The second half of a pair has none.
     pub values: &'static [u128],
     pub bytes: u8,
+    /// Whether its words have this length even with an opcode that has no row for it.
+    pub always_adds: bool,
     pub opcode: Field,
     /// The form of a second operation in the same word.
     pub second: Option<u8>,

@@ -93,13 +93,13 @@ fn meanings(meanings: &Meanings) -> String {
 }
 
 fn form(form: &Form, all: &[Form]) -> String {
-    let Form { words, bytes, opcode, literals, .. } = form;
+    let Form { words, bytes, always_adds, opcode, literals, .. } = form;
     let tries = Vec::from_iter(form.tries.iter().map(|bits| format!("{bits:#x}"))).join(", ");
     let values = Vec::from_iter(words.values.iter().filter(|_| !form.is_second).map(|value| format!("{value:#x}")));
     let second = all.iter().rposition(|other| Some(&other.family) == form.second.as_ref());
     format!(
-        "Form {{ mask: {:#x}, values: &[{}], bytes: {bytes}, opcode: {opcode}, second: {second:?}, \
-        literals: {literals}, #[cfg(test)] tries: &[{tries}] }}, // {}",
+        "Form {{ mask: {:#x}, values: &[{}], bytes: {bytes}, always_adds: {always_adds}, opcode: {opcode}, \
+        second: {second:?}, literals: {literals}, #[cfg(test)] tries: &[{tries}] }}, // {}",
         words.mask,
         values.join(", "),
         printable(&form.title())

@@ -12,7 +12,7 @@ use crate::front::source::Span;
 pub(super) const PLAIN: &str = "text";
 const FAMILY_KEYS: &[&str] =
     &["like", "pattern", "when", "bytes", "opcode", "second", "forms", "operands", "literals", "tries"];
-const FORM_KEYS: &[&str] = &["like", "when", "adds", "operands", "literals", "tries", "text"];
+const FORM_KEYS: &[&str] = &["like", "when", "adds", "always_adds", "operands", "literals", "tries", "text"];
 const MAX_OPCODE_BITS: u32 = 12;
 /// The tables index forms with a byte.
 const MAX_FORMS: usize = 255;
@@ -27,6 +27,8 @@ pub(super) struct Form {
     /// The words of the family as a whole.
     family_words: Words,
     pub bytes: u64,
+    /// Whether its words have this length even with an opcode that has no row for it.
+    pub always_adds: bool,
     pub opcode: Field,
     /// The family of a second operation in the same word.
     pub second: Option<String>,
@@ -102,6 +104,7 @@ fn family_forms(spec: Entry<'_>, family: Entry<'_>) -> Option<Vec<Form>> {
         family_words: words.clone(),
         words,
         bytes: length(family.require("bytes")?)?,
+        always_adds: false,
         opcode,
         second: second.map(|second| second.node.name.clone()),
         is_second: false,
@@ -118,6 +121,7 @@ fn family_forms(spec: Entry<'_>, family: Entry<'_>) -> Option<Vec<Form>> {
             span: reference.span(),
             words: plain.words.clone().narrowed(Some(form.require("when")?))?,
             bytes: plain.bytes + added_bytes(form)?,
+            always_adds: form.get("always_adds").and_then(Entry::boolean).is_some(),
             operands: with_operands(plain.operands.clone(), form),
             literals: form.stated("literals").map_or(Some(plain.literals), Entry::boolean)?,
             tries: with_tries(&plain.tries, form),

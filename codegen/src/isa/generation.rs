@@ -6,6 +6,7 @@ use super::meaning::Meanings;
 use super::operand::text;
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::entry::{Entry, number};
+use crate::front::parse::{Node, Value};
 use crate::front::source::Spanned;
 use crate::names;
 
@@ -21,6 +22,7 @@ const KEYS: &[&str] = &[
     "sources",
     "families",
     "forms",
+    "rows",
 ];
 /// The sources from here on are vector registers.
 const SOURCES: usize = 256;
@@ -34,6 +36,8 @@ pub(super) struct Generation {
     pub meanings: Meanings,
     /// An expression of the crate's `Source` for each value that is not reserved.
     pub sources: Vec<Option<String>>,
+    /// The rows that are stated by hand, for opcodes that LLVM does not read.
+    pub rows: Option<Node>,
 }
 
 pub(super) struct Target {
@@ -53,6 +57,7 @@ pub(super) fn resolve(files: &Files, file: usize, sink: &Sink) -> Option<Generat
         forms: families::resolve(spec),
         meanings: Meanings::resolve(spec),
         sources: sources(spec.get("sources").into_iter().flat_map(Entry::entries)),
+        rows: spec.get("rows").map(|rows| rows.node.clone()),
     })
 }
 
@@ -112,7 +117,7 @@ fn run_of_sources(entry: Entry<'_>) -> Option<Vec<String>> {
 
 fn small_integer(entry: Entry<'_>) -> Option<i128> {
     match entry.node.value {
-        crate::front::parse::Value::Integer(value @ -128..0) => Some(value),
+        Value::Integer(value @ -128..0) => Some(value),
         _ => entry.integer(0..=127).map(|value| value.value.into()),
     }
 }

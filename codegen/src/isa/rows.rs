@@ -152,7 +152,11 @@ fn lay_over<'a>(stated: &mut Stated<'a>, file: Entry<'a>) {
             }
         }
     }
-    for family in file.get("rows").into_iter().flat_map(Entry::entries) {
+    add_rows(stated, file.get("rows"));
+}
+
+fn add_rows<'a>(stated: &mut Stated<'a>, section: Option<Entry<'a>>) {
+    for family in section.into_iter().flat_map(Entry::entries) {
         let rows = stated.entry(*family.name()).or_default();
         for group in family.items() {
             for row in group.all().filter(|row| is_opcode(row.node)) {
@@ -162,7 +166,7 @@ fn lay_over<'a>(stated: &mut Stated<'a>, file: Entry<'a>) {
                     Diagnostic::error(format!("opcode {opcode} of `{}` is stated twice", *family.name()))
                         .label(row.node.key, "")
                         .label(first.key, "first stated here")
-                        .report(file.sink);
+                        .report(family.sink);
                 }
             }
         }
@@ -184,7 +188,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn add_set(&mut self, target: &Target, index: usize, generation: &Generation, lineage: &[&'a Node]) {
+    fn add_set(&mut self, target: &Target, index: usize, generation: &'a Generation, lineage: &[&'a Node]) {
         let mut stated = Stated::new();
         let mut names = BTreeMap::new();
         for &node in lineage {
@@ -194,6 +198,12 @@ impl<'a> Builder<'a> {
             for table in file.get("names").into_iter().flat_map(Entry::entries) {
                 names.insert(table.node.name.clone(), table.items().filter_map(text).collect());
             }
+        }
+        let mut by_hand = Stated::new();
+        add_rows(&mut by_hand, generation.rows.as_ref().map(|node| Entry { node, sink: self.sink }));
+        for (family, mut rows) in by_hand {
+            rows.extend(stated.remove(family).unwrap_or_default());
+            stated.insert(family, rows);
         }
         let mut rows = vec![Vec::new(); generation.forms.len()];
         for (family, stated) in &stated {

@@ -63,6 +63,13 @@ fn expression<'a>(
         (Kind::Register(register), _) => register_expression(field, register, traits)?,
         (Kind::List, [bits, options @ ..]) => list(operand, bits, options)?,
         (Kind::List, []) => return Err("no bits"),
+        (Kind::Styled { style, parts }, _) => {
+            let parts = present_parts(parts, traits)?;
+            let table = table(&operand.name);
+            format!(
+                "Piece::Styled(Styled {{ style: Style::{style}, field: {field}, table: {table}, parts: &[{parts}] }})"
+            )
+        }
         (_, [unwanted, ..]) => return Err(unwanted),
         (Kind::Number { notation, label, always, adds }, []) => format!(
             "Piece::Number(Number {{ field: {field}, notation: Notation::{notation}, label: {label:?}, always: {always}, adds: {adds} }})"
@@ -72,14 +79,17 @@ fn expression<'a>(
             let table = table(&operand.name);
             format!("Piece::Named(Named {{ field: {field}, table: {table}, is_operand: {is_operand} }})")
         }
-        (Kind::Styled { style, parts }, []) => {
-            let table = table(&operand.name);
-            let parts = Vec::from_iter(parts.iter().map(|(name, field)| format!("({name:?}, {field})"))).join(", ");
-            format!(
-                "Piece::Styled(Styled {{ style: Style::{style}, field: {field}, table: {table}, parts: &[{parts}] }})"
-            )
-        }
     })
+}
+
+/// A style's parts, less those that a row says the target lacks, as in `-NAME`.
+fn present_parts<'a>(parts: &[(String, Field)], traits: &[&'a str]) -> Result<String, &'a str> {
+    let names = |lacking: &str, part: &str| lacking.strip_prefix('-') == Some(part);
+    if let Some(unknown) = traits.iter().find(|each| !parts.iter().any(|(part, _)| names(each, part))) {
+        return Err(unknown);
+    }
+    let present = parts.iter().filter(|(part, _)| !traits.iter().any(|each| names(each, part)));
+    Ok(Vec::from_iter(present.map(|(part, field)| format!("({part:?}, {field})"))).join(", "))
 }
 
 fn list<'a>(operand: &Operand, bits: &'a str, options: &[&'a str]) -> Result<String, &'a str> {

@@ -64,13 +64,29 @@ pub(super) fn value(line: &mut Line, kind: Type, value: u64) {
     }
 }
 
-/// Prints a literal. One that could have been stored in fewer bytes is marked, so that it assembles to the same ones.
-pub(super) fn literal(line: &mut Line, kind: Type, bits: u64, bytes: u8) {
+/// A literal that could have been stored in fewer bytes is marked, so that it assembles to the same ones.
+pub(super) fn mark(kind: Type, bits: u64, bytes: u8) -> Option<&'static str> {
     match (bytes, kind) {
-        (8, _) if bits >> 32 == 0 => _ = line.text("lit64(").hex(bits).byte(b')'),
+        (8, _) => (bits >> 32 == 0).then_some("lit64("),
+        (_, Type::F64 | Type::Bits) => None,
+        _ => inline(kind, bits).map(|_| "lit("),
+    }
+}
+
+/// Prints a literal of `bytes`.
+pub(super) fn literal(line: &mut Line, kind: Type, bits: u64, bytes: u8) {
+    match mark(kind, bits, bytes) {
+        Some(mark) => _ = line.text(mark).hex(bits).byte(b')'),
         // A short literal is a double's high half.
-        (4, Type::F64) => value(line, kind, bits << 32),
-        (4, _) if kind != Type::Bits && inline(kind, bits).is_some() => _ = line.text("lit(").hex(bits).byte(b')'),
-        _ => value(line, kind, bits),
+        None if (bytes, kind) == (4, Type::F64) => value(line, kind, bits << 32),
+        None => value(line, kind, bits),
+    }
+}
+
+/// Prints a double that is part of an instruction, where it could not have been inline.
+pub(super) fn double(line: &mut Line, bits: u64) {
+    match bits {
+        1.. if bits & ones(32) == 0 => _ = line.hex(bits >> 32),
+        _ => literal(line, Type::F64, bits, 8),
     }
 }

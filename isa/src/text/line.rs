@@ -19,7 +19,7 @@ impl Line {
     }
 
     pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len.min(CAPACITY)]).unwrap_or_default()
+        str::from_utf8(self.bytes[..self.len.min(CAPACITY)].trim_ascii_end()).unwrap_or_default()
     }
 
     #[inline]

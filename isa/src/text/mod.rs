@@ -102,7 +102,7 @@ impl Printer<'_> {
                 let magnitude = line.sign(sign_extend(value, number.field.width()));
                 line.hex(magnitude);
             }
-            Notation::Double => constants::literal(line, Type::F64, value, 8),
+            Notation::Double => constants::double(line, value),
             Notation::Constant => constants::value(line, Type::B32, value),
         }
     }

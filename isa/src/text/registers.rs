@@ -15,13 +15,12 @@ impl Printer<'_> {
         };
         let number = register.source(self.word);
         let source = self.set.generation.sources.get(number as usize);
-        let is_constant = matches!(source, Some(Source::Integer(_) | Source::Float(_) | Source::Literal(_)));
         let abs = self.is_set(register.abs);
         let neg = self.is_set(register.neg);
         // `-1` would be another constant, not this one negated.
         let call = match self.is_set(register.sext) {
             true => Some("sext("),
-            false => (neg && is_constant && !abs).then_some("neg("),
+            false => (neg && !abs && self.is_bare_constant(register, source)).then_some("neg("),
         };
         self.operand();
         if let Some(call) = call {
@@ -42,6 +41,19 @@ impl Printer<'_> {
         if call.is_some() {
             self.line.byte(b')');
         }
+    }
+
+    /// Whether the source is printed as a number, and nothing more.
+    fn is_bare_constant(&self, register: &Register, source: Option<&Source>) -> bool {
+        match source {
+            Some(Source::Integer(_) | Source::Float(_)) => true,
+            Some(&Source::Literal(bytes)) => constants::mark(register.constants, self.literal(bytes), bytes).is_none(),
+            _ => false,
+        }
+    }
+
+    fn literal(&self, bytes: u8) -> u64 {
+        self.word.bits(8 * self.literal_at, 8 * bytes)
     }
 
     #[inline]
@@ -73,7 +85,7 @@ impl Printer<'_> {
             Source::Integer(value) => _ = self.line.signed(value.into()),
             Source::Float(index) => constants::float(self.line, register.constants, index.into()),
             Source::Literal(bytes) => {
-                let value = self.word.bits(8 * self.literal_at, 8 * bytes);
+                let value = self.literal(bytes);
                 constants::literal(self.line, register.constants, value, bytes);
             }
             // A word with such an operand is data.

@@ -99,12 +99,18 @@ impl Printer<'_> {
             self.operand().hex(whole);
             return;
         }
-        match self.name_of(styled.table, code) {
-            Some(name) => self.operand().text(name),
-            None => self.operand().decimal(code),
+        let word = self.word;
+        let flags = styled.parts.iter().filter(|(_, field)| field.get(word) != 0);
+        let name = self.name_of(styled.table, code);
+        let line = self.operand();
+        // Each `|` but the last is in parentheses.
+        flags.clone().skip(1).for_each(|_| _ = line.byte(b'('));
+        match name {
+            Some(name) => line.text(name),
+            None => line.decimal(code),
         };
-        for (flag, _) in styled.parts.iter().filter(|(_, field)| field.get(self.word) != 0) {
-            self.line.byte(b'|').text(flag);
+        for (index, (flag, _)) in flags.enumerate() {
+            line.text(if index == 0 { "|" } else { ")|" }).text(flag);
         }
     }
 }
