@@ -44,6 +44,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, iter};
 
 pub use crate::code::KernelNames;
+pub(crate) use error::Cost;
 pub use error::{Error, ErrorKind};
 pub use stream::{Reader, Run, Stream};
 #[cfg(feature = "disasm")]

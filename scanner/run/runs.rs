@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::{fmt, iter};
 
 use super::{Gathered, RunResults, Source};
-use crate::container::{Error, Opener, Run, Stream, find_traces};
+use crate::container::{Cost, Error, Opener, Run, Stream, find_traces};
 
 /// The most streams that are read before their results are sorted into runs.
 const STREAMS_AT_ONCE: usize = 48;
+/// With this many, the end of a run is reason enough to stop, and to free its results.
+const ENOUGH_AT_ONCE: usize = 24;
 
 /// The runs under some paths, in the order of their first files.
 ///
@@ -48,54 +50,18 @@ impl Runs {
         }
         let opener = opener.clone();
         let groups = grouped(files, |file: &PathBuf| Run::of_file(file)).into_iter();
-        Self(Box::new(errors.into_iter().chain(groups.flat_map(move |files| Self::of_group(opener.open_all(files))))))
+        Self(Box::new(errors.into_iter().chain(groups.flat_map(move |files| Group::items(opener.open_all(files))))))
     }
 
     /// The runs of one file's streams, such as those that [`Opener::read`] finds in standard input.
     pub fn of_streams(streams: impl Iterator<Item = Result<Stream, Error>> + Send + 'static) -> Self {
-        Self(Self::of_group(streams))
+        Self(Box::new(Group::items(streams)))
     }
 
     /// These runs, and then the `later` ones.
     #[must_use]
     pub fn chain(self, later: Self) -> Self {
         Self(Box::new(self.0.chain(later.0)))
-    }
-
-    /// The items of files whose names put them in one run, or of one container.
-    fn of_group(
-        streams: impl Iterator<Item = Result<Stream, Error>> + Send + 'static,
-    ) -> Box<dyn Iterator<Item = Item<Stream>> + Send> {
-        let mut streams = Some(streams);
-        let mut unread = Vec::new();
-        // A container's streams share one open file, and may be in any order. So they wait, and are sorted.
-        let mut contained = Vec::new();
-        let mut concerns: Vec<Box<dyn Fn(&Run) -> Option<Option<u32>> + Send>> = Vec::new();
-        let next_items = move || -> Option<Vec<Item<Stream>>> {
-            Some(match streams.as_mut()?.next() {
-                Some(Ok(stream)) if stream.index().is_some() => {
-                    contained.push(stream);
-                    Vec::new()
-                }
-                Some(Ok(stream)) => vec![Item::Stream(stream)],
-                Some(Err(error)) => {
-                    unread.extend(error.run().is_some_and(Run::is_of_files).then(|| error.engine()));
-                    let cost = error.cost();
-                    concerns.push(Box::new(move |run| cost.concerns(run).then(|| cost.engine())));
-                    vec![Item::Error(error)]
-                }
-                None => {
-                    streams = None;
-                    let mut items = vec![Item::End(std::mem::take(&mut unread))];
-                    for run in grouped(std::mem::take(&mut contained), |stream| stream.run().clone()) {
-                        let unread = concerns.iter().filter_map(|concern| concern(run[0].run())).collect();
-                        items.extend(run.into_iter().map(Item::Stream).chain([Item::End(unread)]));
-                    }
-                    items
-                }
-            })
-        };
-        Box::new(iter::from_fn(next_items).flatten())
     }
 
     /// Hands each stream to `read`, and gives the results of each run together.
@@ -110,7 +76,7 @@ impl Runs {
         let mut ready = VecDeque::new();
         iter::from_fn(move || {
             while ready.is_empty() {
-                let items = read_some(self.0.by_ref().take(STREAMS_AT_ONCE), &read);
+                let items = read_some(self.next_items(), &read);
                 if items.is_empty() {
                     return None;
                 }
@@ -125,11 +91,70 @@ impl Runs {
             ready.pop_front()
         })
     }
+
+    /// The items to read side by side.
+    fn next_items(&mut self) -> impl Iterator<Item = Item<Stream>> {
+        let mut streams = 0;
+        let mut has_enough = false;
+        iter::from_fn(move || {
+            let item = if has_enough { None } else { self.0.next() }?;
+            streams += usize::from(!matches!(item, Item::End(_)));
+            has_enough = streams >= if matches!(item, Item::End(_)) { ENOUGH_AT_ONCE } else { STREAMS_AT_ONCE };
+            Some(item)
+        })
+    }
 }
 
 impl fmt::Debug for Runs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Runs").finish_non_exhaustive()
+    }
+}
+
+/// Files whose names put them in one run, or one container.
+#[derive(Default)]
+struct Group {
+    /// The engines whose files could not be opened.
+    unread_files: Vec<Option<u32>>,
+    /// A container's streams share one open file, and may be in any order. So they wait, and are sorted.
+    contained: Vec<Stream>,
+    /// What the container's errors cost.
+    costs: Vec<Cost>,
+}
+
+impl Group {
+    fn items(streams: impl Iterator<Item = Result<Stream, Error>> + Send) -> impl Iterator<Item = Item<Stream>> + Send {
+        let mut group = Self::default();
+        streams.map(Some).chain([None]).flat_map(move |opened| match opened {
+            Some(opened) => Vec::from_iter(group.take(opened)),
+            None => std::mem::take(&mut group).finish(),
+        })
+    }
+
+    /// Gives the item, unless it must wait.
+    fn take(&mut self, opened: Result<Stream, Error>) -> Option<Item<Stream>> {
+        match opened {
+            Ok(stream) if stream.index().is_some() => {
+                self.contained.push(stream);
+                None
+            }
+            Ok(stream) => Some(Item::Stream(stream)),
+            Err(error) => {
+                self.unread_files.extend(error.run().is_some_and(Run::is_of_files).then(|| error.engine()));
+                self.costs.push(error.cost());
+                Some(Item::Error(error))
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Item<Stream>> {
+        let mut items = vec![Item::End(self.unread_files)];
+        for streams in grouped(self.contained, |stream| stream.run().clone()) {
+            let unread = self.costs.iter().filter(|cost| cost.concerns(streams[0].run())).map(Cost::engine).collect();
+            items.extend(streams.into_iter().map(Item::Stream));
+            items.push(Item::End(unread));
+        }
+        items
     }
 }
 

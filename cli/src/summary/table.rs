@@ -44,9 +44,15 @@ impl Display for Table<'_> {
         labelled(f, "capture", [format!("{gpu}, {engines}, {bytes}; {instructions}")])?;
         labelled(f, "times", summary.kernels.iter().any(|kernel| kernel.waves > 0).then_some(&summary.clock))?;
 
-        summary.kernels.iter().take(KERNELS_SHOWN).try_for_each(|kernel| write_kernel(f, kernel, summary))?;
-        if let Some(rest @ 1..) = summary.kernels.len().checked_sub(KERNELS_SHOWN) {
+        let first_stage = summary.kernels.partition_point(|kernel| kernel.kernel.stage().is_none());
+        let (kernels, stages) = summary.kernels.split_at(first_stage);
+        kernels.iter().take(KERNELS_SHOWN).try_for_each(|kernel| write_kernel(f, kernel, summary))?;
+        if let Some(rest @ 1..) = kernels.len().checked_sub(KERNELS_SHOWN) {
             writeln!(f, "\n  And {}, which `--format jsonl` lists.", counted(rest as u64, "shorter kernel"))?;
+        }
+        if !stages.is_empty() {
+            writeln!(f)?;
+            labelled(f, "graphics", stages.iter().filter_map(graphics_stage))?;
         }
         if let Some(name) = self.name.filter(|_| summary.kernels.is_empty()) {
             writeln!(f, "\n  No kernel's name contains \"{}\".", printable(name))?;
@@ -64,15 +70,13 @@ fn write_kernel(f: &mut Formatter<'_>, kernel: &KernelSummary, summary: &Summary
         return labelled(f, "ran", [format!("{dispatches}, with no wave in the traced engines")]);
     }
     let dispatches = if kernel.dispatches == 0 { String::new() } else { dispatches + ", " };
-    let cycles = counted(kernel.cycles, "cycle");
-    let duration = kernel.microseconds.map_or(cycles.clone(), |time| format!("{time:.2} µs ({cycles})"));
     let slowest = match (kernel.last_engine, kernel.longest_engine) {
         _ if kernel.engines.len() < 2 => String::new(),
         (Some(last), _) => format!("; engine {last} finished last"),
         (None, Some(longest)) => format!("; engine {longest} took longest"),
         (None, None) => String::new(),
     };
-    labelled(f, "ran", [format!("{dispatches}{duration}{slowest}")])?;
+    labelled(f, "ran", [format!("{dispatches}{}{slowest}", duration(kernel))])?;
 
     let waves = grouped(kernel.waves);
     let units = counted(kernel.units, "unit");
@@ -101,6 +105,17 @@ fn write_kernel(f: &mut Formatter<'_>, kernel: &KernelSummary, summary: &Summary
     let figures =
         format!("waves per engine: peak {peak_waves}, mean {mean_waves:.1}; per SIMD: peak {peak_simd_waves}");
     labelled(f, "occupancy", [figures].into_iter().chain(theory(kernel, summary)).chain(draw(plot, kernel, summary)))
+}
+
+fn duration(kernel: &KernelSummary) -> String {
+    let cycles = counted(kernel.cycles, "cycle");
+    kernel.microseconds.map_or(cycles.clone(), |time| format!("{time:.2} µs ({cycles})"))
+}
+
+fn graphics_stage(waves: &KernelSummary) -> Option<String> {
+    let stage = waves.kernel.stage()?.name();
+    let life = waves.life.map(|life| format!("; median life {}", counted(life.median, "cycle"))).unwrap_or_default();
+    Some(format!("{stage}: {}, resident for {}{life}", counted(waves.waves, "wave"), duration(waves)))
 }
 
 /// How many of the kernel's waves a SIMD could hold.

@@ -34,7 +34,8 @@ pub fn verdict(verdict: &Verdict) -> String {
         }
         Verdict::NoInstructions => "Waves, but no instruction tokens.".into(),
         Verdict::Blank { first, .. } => {
-            format!("Data missing in {place}: bytes {} to {} of {first_place} are all zero.", first.start, first.end)
+            let of_which = if place == first_place { String::new() } else { format!(" of {first_place}") };
+            format!("Data missing in {place}: bytes {} to {}{of_which} are all zero.", first.start, first.end)
         }
         Verdict::Unpaired { without_end, without_start, .. } => {
             let lacking =

@@ -127,7 +127,8 @@ fn graphics_waves_are_counted_apart_by_stage() {
         |trace: Trace, slot: u64, stage: u64| trace.token(32, 0x0C | slot << 13 | stage << 18 | 1 << 24 | 127 << 25);
     let trace = Trace::new().dispatch(0x100, 64).start(0).wait(100).end(0);
     let trace = graphics(graphics(graphics(trace, 0, 0), 1, 0), 2, 2).wait(5000).end(0).end(1).end(2);
-    let (summary, _) = summary_of(trace.bytes(), "");
+    let (summary, table) = summary_of(trace.bytes(), "");
+    assert!(table.contains("graphics   pixel: 2 waves, resident for 5,000 cycles"), "{table}");
     let kernels = summary["kernels"].as_array().unwrap();
     let (graphics, compute): (Vec<_>, Vec<_>) = kernels.iter().partition(|kernel| kernel["stage"].is_string());
     assert_eq!(Vec::from_iter(graphics.iter().map(|kernel| &kernel["waves"])), [2, 1]);

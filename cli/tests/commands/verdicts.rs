@@ -46,10 +46,13 @@ fn an_engine_that_is_empty_or_stops_early() {
 #[test]
 fn zeros_that_cost_no_wave() {
     let holed = [padded(Trace::sample()), vec![0; 4096], Trace::sample().bytes()[8..].to_vec()].concat();
-    assert_verdict(&[holed], 0, "blank", "bytes 320 to 4416 of engine 0 are all zero");
+    assert_verdict(&[holed], 0, "blank", "bytes 320 to 4416 are all zero");
 }
 
 #[test]
 fn two_traces_in_one_file() {
     assert_verdict(&[padded(Trace::sample()).repeat(2)], 1, "unreadable", "a second trace starts at byte 320");
+    let mut other_settings = padded(Trace::sample());
+    other_settings[4] ^= 0x20;
+    assert_verdict(&[[padded(Trace::sample()), other_settings].concat()], 1, "unreadable", "starts at byte 320");
 }

@@ -30,6 +30,7 @@ pub(super) fn summarize(results: RunResults<Engine>) -> Summary {
     let mut kernels: Vec<_> = shares.iter().map(|shares| summarize_kernel(shares, &spans, arch, chip)).collect();
     kernels.sort_by_key(|kernel| (Reverse(kernel.cycles), kernel.dispatch.map(|dispatch| dispatch.index())));
     kernels.sort_by(|a, b| b.microseconds.unwrap_or(0.0).total_cmp(&a.microseconds.unwrap_or(0.0)));
+    kernels.sort_by_key(|kernel| kernel.kernel.stage().is_some());
 
     let traced_unit = Unit::summarize(arch, engines.iter().map(|engine| &engine.unit));
     let limits: BTreeSet<_> = engines.iter().flat_map(|engine| &engine.limits).copied().collect();

@@ -89,7 +89,7 @@ pub struct Summary {
     pub limits: Vec<Limit>,
     /// Whether the engines that ran waves share an axis.
     pub clock: CaptureClock,
-    /// What ran, longest first.
+    /// What ran, longest first: the kernels, and then the graphics waves of each stage.
     pub kernels: Vec<KernelSummary>,
     /// The instructions, if any engine has some.
     pub traced_unit: Option<TracedUnit>,

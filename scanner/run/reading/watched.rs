@@ -100,10 +100,10 @@ impl<'a> Watched<'a> {
     }
 
     fn watch_lines(&mut self, mut lines: &[[u8; LINE]]) {
-        let header = self.header.unwrap_or(0);
+        let header = self.header.unwrap_or(0) as u32;
         while !lines.is_empty() {
-            // Nearly every line is passed over on its first word.
-            let is_ordinary = |line: &&[u8; LINE]| ![0, header].contains(&word(line, 0));
+            // Nearly every line is passed over on its first four bytes.
+            let is_ordinary = |line: &&[u8; LINE]| ![0, header].contains(&(word(line, 0) as u32));
             let ordinary = if self.zeros_from.is_some() { 0 } else { lines.iter().take_while(is_ordinary).count() };
             self.line_start += (LINE * ordinary) as u64;
             let Some((line, later)) = lines[ordinary..].split_first() else { return };
@@ -119,13 +119,18 @@ impl<'a> Watched<'a> {
             return;
         }
         let zeros = self.zeros_from.take().map(|start| start..self.line_start);
-        let is_header = Some(word(line, 0)) == self.header && word(line, 1) != 0;
+        let is_header = self.header.is_some_and(|header| resembles(word(line, 0), header)) && word(line, 1) != 0;
         if is_header && self.line_start > 0 {
             self.second_trace.get_or_insert(self.line_start);
         } else if self.blank.is_none() {
             self.blank = zeros.filter(|zeros| zeros.end - zeros.start >= SHORTEST_BLANK);
         }
     }
+}
+
+/// Whether `word` is `header`, give or take a setting or two in its upper half, which can differ among engines.
+fn resembles(word: u64, header: u64) -> bool {
+    word as u32 == header as u32 && (word ^ header).count_ones() <= 2
 }
 
 #[inline]
