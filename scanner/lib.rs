@@ -26,10 +26,12 @@
 //! | read a token's fields | [`generations`] for typed views, and [`Field`] by name |
 //! | find dispatches, waves and events | [`Dispatches`], [`Waves`], [`Events`] |
 //! | judge a capture | [`Health`], [`summary`] |
+//! | find where waves stall | `Walk` and `hotspots`, with the feature `disasm` |
 //! | write a trace | [`Cutter`], [`Encoder`], [`Synth`] |
 //!
 //! With no features the crate has no run-time dependencies. `threads` spreads work over a rayon pool, `containers` opens
-//! `.rgp` files and tinygrad profiles, `disasm` lists machine code, and `timeline` draws captures.
+//! `.rgp` files and tinygrad profiles, `disasm` lists machine code and follows waves through it,
+//! and `timeline` draws captures.
 
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;

@@ -9,7 +9,6 @@ use sqtt::container::{Opener, find_code};
 
 use crate::{paths, report};
 
-#[allow(dead_code)]
 #[derive(Args)]
 pub struct CodeArgs {
     /// Look for the kernels in this code object, bundle or HIP program too; may be repeated
@@ -17,7 +16,6 @@ pub struct CodeArgs {
     code_paths: Vec<PathBuf>,
 }
 
-#[allow(dead_code)]
 impl CodeArgs {
     /// `opener`, with the files. What is wrong with them is reported.
     pub fn add_to(&self, opener: Opener) -> Opener {

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use sqtt::code::KernelName;
 use sqtt::container::{Opener, Stream};
 use sqtt::{Arch, Chip, GpuKernel, Kernel, Reading, Runs};
 
+use crate::code_files::CodeArgs;
 use crate::{paths, progress};
 
 const MOST_THREADS: i64 = 1024;
@@ -95,6 +97,11 @@ impl NameArgs {
     pub fn keeps(&self, kernel: &GpuKernel) -> bool {
         self.name.as_ref().is_none_or(|text| kernel.matches(text))
     }
+
+    /// As [`keeps`](Self::keeps), for a kernel that may have got its `name` from the code that fits it.
+    pub fn keeps_either(&self, kernel: &GpuKernel, name: Option<&KernelName>) -> bool {
+        self.keeps(kernel) || self.name.as_ref().zip(name).is_some_and(|(text, name)| name.matches(text))
+    }
 }
 
 /// The files to read, in order.
@@ -106,6 +113,11 @@ pub struct Input {
 }
 
 impl Input {
+    /// Looks for the streams' kernels in the files of `--code` too.
+    pub fn with_code(self, code: &CodeArgs) -> Self {
+        Self { opener: code.add_to(self.opener), ..self }
+    }
+
     /// What an output file must not replace.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.iter().flatten().cloned().collect()

@@ -6,6 +6,7 @@ mod about;
 mod code_files;
 mod cut;
 mod disasm;
+mod hotspots;
 mod input;
 mod list;
 mod output_file;
@@ -29,6 +30,8 @@ use clap::Parser;
 enum Command {
     /// Tell whether a capture is whole, what ran, and how full the GPU was
     Summary(summary::Command),
+    /// Show where waves spend their time: by cause, source line, instruction and loop
+    Hotspots(hotspots::Command),
     /// Show each stream's size, header, token mix and health
     Info(list::ListArgs),
     /// Draw waves and dispatches over time, for Perfetto or as a picture
@@ -37,6 +40,8 @@ enum Command {
     Dispatches(list::KernelListArgs),
     /// List the waves, with where and when they ran
     Waves(list::KernelListArgs),
+    /// List each instruction that each traced wave ran, with its stall and its address
+    Instructions(list::InstructionsArgs),
     /// List flushes, code-object loads, stalls, losses, context switches and values from shaders
     Events(list::ListArgs),
     /// List the rare tokens: register writes and events
@@ -71,9 +76,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Summary(command) => command.run(),
+        Command::Hotspots(command) => command.run(),
         Command::Info(command) => command.run(&list::Info),
         Command::Dispatches(command) => command.run(list::Dispatches),
         Command::Waves(command) => command.run(list::Waves),
+        Command::Instructions(command) => command.run(),
         Command::Events(command) => command.run(&list::Events),
         Command::Scan(command) => command.run(&list::Scan),
         Command::Tokens(command) => command.run(),

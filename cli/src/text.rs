@@ -29,7 +29,7 @@ pub fn labelled(f: &mut fmt::Formatter<'_>, mut label: &str, lines: impl IntoIte
 
 /// A line for each of `counts`, with its share of their sum as a percentage and a bar.
 pub fn shares(counts: &[(impl Display, u64)]) -> Vec<String> {
-    let total: u64 = counts.iter().map(|(_, count)| count).sum();
+    let total = counts.iter().map(|&(_, count)| count).fold(0, u64::saturating_add);
     let name_width = counts.iter().map(|(name, _)| name.to_string().len()).max().unwrap_or(0);
     let count_width = grouped(total).len();
     let line = |(name, count): &(_, u64)| {
@@ -40,7 +40,7 @@ pub fn shares(counts: &[(impl Display, u64)]) -> Vec<String> {
 }
 
 /// A bar that fills `share` of `width` characters, and shows at least a sliver of a share above 0.
-fn bar(share: f64, width: usize) -> String {
+pub fn bar(share: f64, width: usize) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share * 8.0 * width as f64).ceil() as usize;
     "█".repeat(eighths / 8) + PARTS[eighths % 8]

@@ -43,6 +43,8 @@ pub enum Role {
     BarrierWait,
     /// Ends the wave.
     End,
+    /// A branch that is always taken: `s_branch`.
+    Goto,
     /// Calls, returns, or jumps to an address that is in registers.
     Jump,
     /// A wait that can add a register to its count, and is then issued as scalar arithmetic.

@@ -10,6 +10,8 @@ pub(crate) mod instruction;
 mod occupancy;
 mod realtime;
 mod recent_waves;
+#[cfg(feature = "disasm")]
+pub(crate) mod records;
 pub(crate) mod traced;
 mod wave;
 
@@ -23,6 +25,8 @@ pub use occupancy::Occupancy;
 pub(crate) use realtime::Samples;
 pub use realtime::{RealTime, Sample};
 pub use recent_waves::RecentWaves;
+#[cfg(feature = "disasm")]
+pub use records::{GpuAddress, InstructionRecord, TracedWave, WaveState};
 pub(crate) use traced::TracedSlots;
 pub(crate) use wave::WaveOrder;
 pub use wave::{Wave, WaveChange, WaveTracker, Waves};

@@ -41,6 +41,11 @@ impl KernelName {
     pub fn symbol(&self) -> &Arc<str> {
         &self.symbol
     }
+
+    /// Whether the name or the symbol contains `text`, in any letter case.
+    pub fn matches(&self, text: &str) -> bool {
+        [&self.name, &self.symbol].iter().any(|spelling| spelling.to_lowercase().contains(&text.to_lowercase()))
+    }
 }
 
 impl fmt::Display for KernelName {

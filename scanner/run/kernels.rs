@@ -88,9 +88,9 @@ impl GpuKernel {
 
     /// Whether its label or its symbol contains `text`, in any letter case.
     pub fn matches(&self, text: &str) -> bool {
-        let text = text.to_lowercase();
-        let symbol = self.name.as_ref().map(|name| &**name.symbol());
-        [self.label()].into_iter().chain(symbol).any(|spelling| spelling.to_lowercase().contains(&text))
+        self.name
+            .as_ref()
+            .map_or_else(|| self.label.to_lowercase().contains(&text.to_lowercase()), |name| name.matches(text))
     }
 }
 

@@ -7,6 +7,8 @@ mod numbers;
 mod reading;
 mod results;
 mod runs;
+#[cfg(feature = "disasm")]
+mod walk;
 
 pub use clock::CaptureClock;
 pub(crate) use clock::EngineClock;
@@ -16,3 +18,7 @@ pub use reading::{Batches, Fault, Outcome, ReadOptions, Reading};
 pub use results::{EngineResult, RunResults};
 pub(crate) use results::{Gathered, Source};
 pub use runs::Runs;
+#[cfg(feature = "disasm")]
+pub(crate) use walk::usual_class;
+#[cfg(feature = "disasm")]
+pub use walk::{CodeSource, Misfit, Piece, Site, StreamCode, Texts, Waits, Walk, Walked};

@@ -2,7 +2,7 @@
 
 use super::Index;
 use crate::tables::layout::Bits;
-use crate::tables::meaning::{LocationFields, Register, Role, Signal};
+use crate::tables::meaning::{LocationFields, Register, Role, Signal, SwitchCounts};
 use crate::tables::{Location, Pipe, ShaderStage};
 
 /// One pipeline event can show up to three times, in this order.
@@ -11,6 +11,22 @@ pub(crate) enum Stage {
     Written,
     TopOfPipe,
     BottomOfPipe,
+}
+
+/// Which way a context switch goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Switch {
+    Save,
+    Restore,
+    Unstated,
+}
+
+impl Switch {
+    fn of(count: u32, counts: &SwitchCounts) -> Self {
+        let directions = [(counts.saves, Self::Save), (counts.restores, Self::Restore)];
+        let stated = directions.into_iter().find(|(runs, _)| runs.iter().any(|run| run.contains(&count)));
+        stated.map_or(Self::Unstated, |(_, switch)| switch)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +69,7 @@ pub(crate) enum Fact {
         stage: ShaderStage,
     },
     /// Where a wave of the traced unit goes on. The SIMD is 0 where only one is traced.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "disasm"), allow(dead_code))]
     ProgramCounter {
         simd: u8,
         slot: u8,
@@ -63,6 +79,8 @@ pub(crate) enum Fact {
     Switch {
         location: Location,
         pipe: Pipe,
+        #[cfg_attr(not(feature = "disasm"), allow(dead_code))]
+        switch: Switch,
     },
     WaveEnd {
         location: Location,
@@ -122,7 +140,7 @@ impl Fact {
             Role::WaveStart { location, pipe, count, graphics, stage } => {
                 let (location, pipe) = (location_in(location), pipe.of(low));
                 if count.mask != 0 && index.meaning.switch_counts.contains(&count.of(low)) {
-                    Self::Switch { location, pipe }
+                    Self::Switch { location, pipe, switch: Switch::of(count.of(low), &index.meaning.switch) }
                 } else if graphics.of(low) == 0 {
                     Self::Launch { location, pipe }
                 } else {

@@ -9,6 +9,7 @@ mod fact;
 pub(crate) mod field;
 mod header;
 mod index;
+#[cfg(feature = "disasm")]
 mod ops;
 mod position;
 pub(crate) mod record;
@@ -17,11 +18,11 @@ mod sieve;
 
 pub use arch::{Arch, UnknownArch};
 pub use chip::{Chip, LimitedBy, OccupancyLimit, UnknownChip};
-pub(crate) use fact::{Fact, Stage};
+pub(crate) use fact::{Fact, Stage, Switch};
 pub use field::{Field, FieldValue, Fields};
 pub use header::{Header, HeaderError};
 pub(crate) use index::{Index, OPS};
-#[allow(unused_imports)]
+#[cfg(feature = "disasm")]
 pub(crate) use ops::OpRule;
 pub use position::Position;
 pub(crate) use record::sealed::Sealed;

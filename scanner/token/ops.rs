@@ -4,7 +4,6 @@ use super::{Header, Index, OPS};
 use crate::tables::meaning::{CycleScale, OpEffect, RecordClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code)]
 pub(crate) struct OpRule {
     /// `None` makes no record.
     pub(crate) class: Option<RecordClass>,
@@ -15,7 +14,6 @@ pub(crate) struct OpRule {
 
 impl Index {
     /// The rule of each op. One that the spec does not know makes no record.
-    #[allow(dead_code)]
     pub(crate) fn op_rules(&self, header: Option<Header>) -> Box<[OpRule; OPS]> {
         let word = header.map_or(0, |header| header.raw());
         let records = &self.meaning.records;

@@ -6,4 +6,6 @@ mod synth;
 
 pub use cut::{Cut, CutError, Cutter};
 pub use encoder::{EncodeError, Encoder};
+#[cfg(feature = "disasm")]
+pub use synth::SynthKernel;
 pub use synth::{Mix, Synth};

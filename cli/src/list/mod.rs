@@ -4,6 +4,7 @@ mod analyses;
 pub mod append;
 mod fields;
 mod info;
+mod instructions;
 mod page;
 pub mod rows;
 mod scan;
@@ -20,6 +21,7 @@ use crate::input::{Input, InputArgs, NameArgs};
 use crate::report;
 pub use analyses::{Dispatches, Events, Waves};
 pub use info::Info;
+pub use instructions::InstructionsArgs;
 use page::{Emit, Page, Piece, Stop};
 use rows::{Column, Format, Sheet};
 pub use scan::Scan;
@@ -67,11 +69,14 @@ pub trait Lister: Sync {
 
 impl ListArgs {
     pub fn run<L: Lister>(&self, lister: &L) -> Result<()> {
-        let input = self.input.open()?;
+        self.run_on(&self.input.open()?, lister)
+    }
+
+    fn run_on<L: Lister>(&self, input: &Input, lister: &L) -> Result<()> {
         if self.format == Format::Csv {
             report::print(rows::csv_heading(L::columns(self.format)))?;
         }
-        let job = Job { lister, format: self.format, input: &input };
+        let job = Job { lister, format: self.format, input };
         let work = |stream: Result<Stream>, emit: Emit| match stream {
             Ok(stream) => job.list(stream, None, emit),
             Err(error) => emit(&mut Piece::Error(format!("{error:#}"))),

@@ -1,5 +1,6 @@
 //! One stream's rows and messages, on their way to being printed in the order of the inputs.
 
+use std::fmt::Display;
 use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use sqtt::container::Stream;
 use sqtt::{Fault, Outcome, Reading};
 
+use super::stream_name;
 use crate::input::Input;
 use crate::report;
 
@@ -87,6 +89,11 @@ impl<'a> Page<'a> {
         if text.len() < WORTH_PRINTING { Ok(()) } else { self.print(text) }
     }
 
+    /// Warns of something about the stream, once its rows so far have been printed.
+    pub fn warn(&mut self, message: impl Display) -> Result<(), Stop> {
+        (self.emit)(&mut Piece::Warning(format!("{}: {message}", stream_name(self.stream)))).map_err(Stop::Write)
+    }
+
     /// Ends the page with the stream's faults. A table without rows says `nothing`.
     pub fn finish(self, name: &str, nothing: &str, outcome: &Outcome) -> Result<()> {
         if self.heading.is_some() && outcome.error().is_none() {
@@ -105,6 +112,7 @@ pub enum Piece {
     Text(Vec<u8>),
     Note(String),
     Fault(String, Fault),
+    Warning(String),
     Error(String),
     /// A stream that must be listed again, and the bytes of its rows that came before this.
     Postponed(Box<Stream>, usize),
@@ -133,6 +141,7 @@ impl Piece {
             }
             Self::Note(note) => report::print(note)?,
             Self::Fault(stream, fault) => report::fault(stream, fault),
+            Self::Warning(message) => report::warning(message),
             Self::Error(message) => report::error(message),
         }
         Ok(())

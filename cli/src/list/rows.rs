@@ -49,8 +49,13 @@ impl Column {
 
 /// The line that CSV starts with.
 pub fn csv_heading(columns: &[Column]) -> String {
+    csv_heading_after("stream", columns)
+}
+
+/// The same, where the first column has another name.
+pub fn csv_heading_after(first: &str, columns: &[Column]) -> String {
     let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
-    format!("stream,{}\n", names.join(","))
+    format!("{first},{}\n", names.join(","))
 }
 
 /// The shape of one stream's rows.
@@ -67,12 +72,17 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(format: Format, columns: &'static [Column], stream: &str, arch: Arch) -> Self {
+        Self::after("stream", format, columns, stream, arch)
+    }
+
+    /// The same, where the first column has another name. It has `value` in every row.
+    pub fn after(first: &str, format: Format, columns: &'static [Column], value: &str, arch: Arch) -> Self {
         let mut start = Vec::new();
         if format == Format::Jsonl {
-            start.extend_from_slice(b"{\"stream\":");
+            start.extend_from_slice(["{\"", first, "\":"].concat().as_bytes());
         }
         if format != Format::Table {
-            push_quoted(&mut start, format, stream);
+            push_quoted(&mut start, format, value);
         }
         let keys = columns.iter().map(|column| Snippet::new([",\"", column.name, "\":"].concat())).collect();
         let kinds = arch.kinds().map(|kind| Snippet::new(kind.name())).collect();

@@ -8,6 +8,7 @@ mod disasm;
 mod figures;
 mod formats;
 mod held_output;
+mod hotspots;
 mod kernel_names;
 mod outputs;
 mod robustness;

@@ -4,17 +4,39 @@ use std::fs;
 
 use crate::run::Folder;
 
-#[test]
-fn the_shipped_sample_is_what_its_stated_command_writes() {
-    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples");
-    let page = fs::read_to_string(format!("{samples}/README.md")).unwrap();
-    let command = page.lines().find_map(|line| line.trim().strip_prefix("sqtt ")).unwrap();
-    let name = command.rsplit("samples/").next().unwrap();
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples");
+const OBJECT: &str = "matmul/matmul_gfx1201_code_object_id_1.out";
+
+/// A folder that has the sample kernel's code object where the repository does.
+fn folder_with_code() -> Folder {
     let folder = Folder::new();
-    fs::create_dir(folder.path("samples")).unwrap();
-    folder.run(command).ok();
-    let [made, shipped] = [folder.path("samples").join(name), format!("{samples}/{name}").into()].map(fs::read);
-    assert!(made.unwrap() == shipped.unwrap(), "samples/{name} is out of date; run `sqtt {command}`");
+    folder.write(format!("samples/{OBJECT}"), fs::read(format!("{SAMPLES}/{OBJECT}")).unwrap());
+    folder
+}
+
+#[test]
+fn the_shipped_samples_are_what_their_stated_commands_write() {
+    let page = fs::read_to_string(format!("{SAMPLES}/README.md")).unwrap().replace("\\\n", "");
+    let commands = Vec::from_iter(page.lines().filter_map(|line| line.trim().strip_prefix("sqtt synth ")));
+    assert_eq!(commands.len(), 2);
+    for options in commands {
+        let name = options.rsplit("samples/").next().unwrap();
+        let folder = folder_with_code();
+        folder.run(&format!("synth {options}")).ok();
+        let [made, shipped] = [folder.path("samples").join(name), format!("{SAMPLES}/{name}").into()].map(fs::read);
+        assert!(made.unwrap() == shipped.unwrap(), "samples/{name} is out of date; run `sqtt synth {options}`");
+    }
+}
+
+#[test]
+fn code_that_cannot_be_run_is_refused() {
+    let folder = folder_with_code();
+    let with_code = |options: &str| folder.run(&format!("synth --code samples/{OBJECT} {options} -o s.att"));
+    with_code("--arch gfx9").ends(1, &[OBJECT, "no kernel for gfx9"]);
+    with_code("--name other").ends(1, &["`other`"]);
+    folder.run("synth --code a.att -o s.att").ends(1, &["a.att"]);
+    folder.run(&format!("synth --code samples/{OBJECT} -o samples/{OBJECT}")).ends(2, &[OBJECT]);
+    assert_eq!(folder.names(), ["a.att", "samples"]);
 }
 
 #[test]

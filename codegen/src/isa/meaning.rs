@@ -14,7 +14,7 @@ use crate::names;
 const CLASSES: &[&str] =
     &["smem", "salu", "vmem", "flat", "lds", "valu", "branch", "immediate", "message", "bvh", "silent"];
 const ROLES: &[&str] =
-    &["barrier", "barrier_wait", "end", "jump", "register_wait", "scaled_matrix", "wide_move", "padding"];
+    &["barrier", "barrier_wait", "end", "goto", "jump", "register_wait", "scaled_matrix", "wide_move", "padding"];
 const COUNTERS: &[&str] = &[
     "vmcnt",
     "vscnt",

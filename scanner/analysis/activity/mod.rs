@@ -185,7 +185,7 @@ impl Activity {
                 let kind = self.pipeline_events.sight(self.index, pipe, id, stage);
                 kind.map(|kind| Event::new(position, kind).on(pipe))
             }
-            Fact::Switch { location, pipe } => {
+            Fact::Switch { location, pipe, .. } => {
                 // A wave that is saved or restored in its own slot is still the same wave.
                 if !self.slots.is_taken(location) {
                     self.start_wave(location, None, None, time, visit);

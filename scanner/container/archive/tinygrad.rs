@@ -50,12 +50,31 @@ pub(super) fn code_objects(file: &Span) -> Result<super::CodeObjects, Fault> {
 
 struct Profile {
     pickle: Pickle,
-    /// By device and tag.
-    programs: HashMap<(String, u64), Dict>,
+    /// By device and handle.
+    programs: HashMap<(String, Handle), Dict>,
     /// Each device's `gfx_target_version`.
     targets: HashMap<String, u64>,
-    /// The programs that streams have run, by device and tag, so that each is read once.
-    opened: HashMap<(String, u64), Code>,
+    /// The programs that streams have run, by device and handle, so that each is read once.
+    opened: HashMap<(String, Handle), Code>,
+}
+
+/// What a stream knows its program by.
+#[derive(PartialEq, Eq, Hash)]
+enum Handle {
+    Tag(u64),
+    /// The start of its name, in profiles whose programs have no tags.
+    Name(Vec<u8>),
+}
+
+impl Handle {
+    const NAME_BYTES: usize = 256;
+
+    fn of(attribute: &Attribute) -> std::io::Result<Self> {
+        match attribute {
+            Attribute::Integer(tag) => Ok(Self::Tag(*tag as u64)),
+            name => text(name, Self::NAME_BYTES).map(Self::Name),
+        }
+    }
 }
 
 impl Profile {
@@ -67,10 +86,10 @@ impl Profile {
 
     fn note(&mut self, event: &Object) -> Result<(), Fault> {
         let attributes = event.attributes;
-        if event.class == PROGRAM
-            && let Some(tag) = self.number(attributes, "tag")?
-        {
-            self.programs.insert((self.device(attributes)?, tag), attributes);
+        if event.class == PROGRAM {
+            let tag = self.pickle.get(attributes, "tag")?;
+            let known_by = if let Attribute::Integer(_) = tag { tag } else { self.pickle.get(attributes, "name")? };
+            self.programs.insert((self.device(attributes)?, Handle::of(&known_by)?), attributes);
         } else if event.class == DEVICE
             && let Attribute::Dict(props) = self.pickle.get(attributes, "props")?
             && let Some(target) = self.number(props, TARGET)?
@@ -104,8 +123,7 @@ impl Profile {
     /// `kern` is a program's tag or, in older profiles, the name itself.
     fn code(&mut self, stream: Dict, device: &str, target: &str) -> Result<Code, Fault> {
         let kern = self.pickle.get(stream, "kern")?;
-        let Attribute::Integer(tag) = kern else { return Ok(Program::code(kern, 0, None, target)) };
-        let key = (device.to_owned(), tag as u64);
+        let key = (device.to_owned(), Handle::of(&kern)?);
         if let Some(code) = self.opened.get(&key) {
             return Ok(code.clone());
         }

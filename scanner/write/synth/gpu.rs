@@ -24,7 +24,7 @@ const CYCLES_PER_TICK: u64 = 20;
 const FIRST_TICK: u64 = 1 << 33;
 const CYCLES_PER_SAMPLE: u64 = 20_000;
 
-const CODE_OBJECTS: [Load; 2] = [
+pub(super) const CODE_OBJECTS: [Load; 2] = [
     Load { id: 1, address: 0x7F00_0010_0000, size: 0x9000 },
     Load { id: 2, address: 0x7F00_0020_0000, size: 0x1_E000 },
 ];
@@ -69,12 +69,12 @@ const KERNELS: [Kernel; 3] = [
 ];
 
 pub(super) struct Gpu<'a> {
-    script: Script<'a>,
-    program: Program,
+    pub(super) script: Script<'a>,
+    pub(super) program: Program,
     shape: [u8; 4],
     /// The usual life of a wave, in cycles.
     life: u64,
-    now: u64,
+    pub(super) now: u64,
     next_sample: u64,
 }
 
@@ -90,15 +90,15 @@ struct Launches {
 }
 
 impl<'a> Gpu<'a> {
-    /// An engine that has loaded its code, and whose dispatches are to take `share` bytes each.
-    pub(super) fn new(mut script: Script<'a>, share: u64) -> Self {
+    /// An engine that has loaded `code`, and whose dispatches are to take `share` bytes each.
+    pub(super) fn new(mut script: Script<'a>, code: &[Load], share: u64) -> Self {
         let mut shape = SHAPE;
         for rule in script.arch.meaning().meaning.rules {
             if let Role::WaveStart { location, .. } | Role::WaveEnd { location } = rule.role {
                 shape = std::array::from_fn(|part| u32::from(shape[part]).min(location[part].mask + 1) as u8);
             }
         }
-        for word in markers::opening(KILOHERTZ).chain(CODE_OBJECTS.into_iter().flat_map(Load::words)) {
+        for word in markers::opening(KILOHERTZ).chain(code.iter().copied().flat_map(Load::words)) {
             script.encoder.wait(8);
             script.state(Fact::Marker { pipe: Pipe::default(), word });
         }
@@ -109,7 +109,7 @@ impl<'a> Gpu<'a> {
     /// Runs one dispatch, until the trace is about `until` bytes long.
     pub(super) fn dispatch(&mut self, number: u64, until: u64) -> io::Result<()> {
         let (kernel, pipe) = (&KERNELS[(number % KERNELS.len() as u64) as usize], Pipe::new(0, number as u32 % 2));
-        self.set_up(kernel, pipe);
+        self.set_up(kernel.entry, kernel.size, [kernel.vgprs, kernel.lds], pipe);
         let traces_instructions = self.script.mix == Mix::Busy || number.is_multiple_of(8);
         let mut waves = Launches { free: self.locations(kernel.slots), ..Launches::default() };
         // A spec can lack every token that would make the trace grow.
@@ -134,9 +134,7 @@ impl<'a> Gpu<'a> {
                 self.script.chatter();
             }
             fruitless = if self.script.bytes() == before { fruitless + 1 } else { 0 };
-            if self.now >= self.next_sample {
-                self.sample();
-            }
+            self.sample_if_due();
             self.script.flush()?;
         }
         self.flush_pipe(pipe);
@@ -148,18 +146,25 @@ impl<'a> Gpu<'a> {
         self.script.finish()
     }
 
-    fn wait(&mut self, cycles: u64) {
+    /// Ends the trace without a token of each kind that it lacks, since those would read as instructions.
+    #[cfg(feature = "disasm")]
+    pub(super) fn finish_plainly(mut self) -> io::Result<()> {
+        self.sample();
+        self.script.close()
+    }
+
+    pub(super) fn wait(&mut self, cycles: u64) {
         self.now += cycles;
         self.script.encoder.wait(cycles);
     }
 
-    fn wait_up_to(&mut self, cycles: u64) {
+    pub(super) fn wait_up_to(&mut self, cycles: u64) {
         let cycles = 1 + self.script.random.below(cycles);
         self.wait(cycles);
     }
 
     /// The places that a kernel with `slots` waves per SIMD can use, in the order that spreads waves most evenly.
-    fn locations(&self, slots: u8) -> VecDeque<Location> {
+    pub(super) fn locations(&self, slots: u8) -> VecDeque<Location> {
         let [arrays, units, simds, most] = self.shape;
         let units = || (0..units).flat_map(|unit| (0..arrays).map(move |array| (array, unit)));
         let of_slot = |slot| {
@@ -168,7 +173,8 @@ impl<'a> Gpu<'a> {
         (0..slots.min(most)).flat_map(of_slot).collect()
     }
 
-    fn set_up(&mut self, kernel: &Kernel, pipe: Pipe) {
+    /// Triggers a dispatch that takes this many granules of vector registers and of LDS.
+    pub(super) fn set_up(&mut self, entry: u64, size: [u32; 3], [vgprs, lds]: [u32; 2], pipe: Pipe) {
         self.wait_up_to(self.life / 2);
         self.sample();
         let other_writes = if self.script.mix == Mix::Control { 40 } else { 8 };
@@ -181,7 +187,7 @@ impl<'a> Gpu<'a> {
             }
         }
         let index = self.script.arch.meaning();
-        for (register, data) in index.settings(kernel.entry, kernel.size, kernel.vgprs, kernel.lds) {
+        for (register, data) in index.settings(entry, size, vgprs, lds) {
             self.wait_up_to(3);
             self.script.state(Fact::Setting { pipe, register, data });
         }
@@ -222,11 +228,17 @@ impl<'a> Gpu<'a> {
         self.wait_up_to(longest);
     }
 
-    fn flush_pipe(&mut self, pipe: Pipe) {
+    pub(super) fn flush_pipe(&mut self, pipe: Pipe) {
         let Some(&(id, _)) = self.script.arch.meaning().meaning.events.first() else { return };
         for stage in [Stage::Written, Stage::TopOfPipe, Stage::BottomOfPipe] {
             self.wait_up_to(8);
             self.script.state(Fact::Event { pipe, id, stage });
+        }
+    }
+
+    pub(super) fn sample_if_due(&mut self) {
+        if self.now >= self.next_sample {
+            self.sample();
         }
     }
 

@@ -1,13 +1,21 @@
 //! Made-up traces for any generation.
 
+#[cfg(feature = "disasm")]
+mod course;
 mod gpu;
 mod program;
 mod random;
+#[cfg(feature = "disasm")]
+mod reports;
+#[cfg(feature = "disasm")]
+mod running;
 mod script;
 
 use std::io::{self, Write};
 
 use crate::token::Arch;
+#[cfg(feature = "disasm")]
+pub use course::SynthKernel;
 use gpu::Gpu;
 use script::Script;
 
@@ -86,11 +94,34 @@ impl Synth {
         };
         let dispatches = self.dispatches.unwrap_or((self.bytes / usual_share).max(4));
         let share = self.bytes / dispatches.max(1);
-        let mut gpu = Gpu::new(Script::new(self.arch, self.seed, self.mix, &mut output), share);
+        let mut gpu = Gpu::new(Script::new(self.arch, self.seed, self.mix, &mut output), &gpu::CODE_OBJECTS, share);
         for number in 0..dispatches {
             gpu.dispatch(number, share * (number + 1))?;
         }
         gpu.finish()
+    }
+
+    /// Writes a trace in which waves run `kernels`, a dispatch each in turn, so that hot spots can be found in it.
+    ///
+    /// The kernels are from one code object, which the trace loads under the id 1. Their timing and the way that they
+    /// branch are made up. Each dispatch runs whole waves, so the trace can be longer than asked. Unless
+    /// [`dispatches`](Self::dispatches) is set, there is one per MiB, and at least one for each kernel. The mix plays no
+    /// part.
+    ///
+    /// # Errors
+    ///
+    /// Those of `output`.
+    #[cfg(feature = "disasm")]
+    pub fn write_running(&self, kernels: &[SynthKernel], mut output: impl Write) -> io::Result<()> {
+        let dispatches = self.dispatches.unwrap_or((self.bytes >> 20).max(kernels.len() as u64));
+        let share = self.bytes / dispatches.max(1);
+        let mut object = gpu::CODE_OBJECTS[0];
+        object.size = kernels.iter().map(|kernel| kernel.end).max().unwrap_or(0);
+        let mut gpu = Gpu::new(Script::new(self.arch, self.seed, Mix::Busy, &mut output), &[object], share);
+        for (number, kernel) in (0..dispatches).zip(kernels.iter().cycle()) {
+            running::Running::new(&mut gpu, kernel, object.address).dispatch(share * (number + 1))?;
+        }
+        gpu.finish_plainly()
     }
 
     /// The whole trace.

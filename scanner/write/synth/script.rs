@@ -92,6 +92,10 @@ impl<'a> Script<'a> {
                 self.put(draft);
             }
         }
+        self.close()
+    }
+
+    pub(super) fn close(self) -> io::Result<()> {
         self.output.write_all(&self.encoder.finish())?;
         self.output.flush()
     }

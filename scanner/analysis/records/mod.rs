@@ -1,0 +1,94 @@
+//! Per-wave records: when each instruction of each traced wave started, stalled and ended.
+//!
+//! A trace names no instruction. It says when a wave issued one, and of what class, so records have no address here.
+//! The work has two steps. A [`Preparer`] reduces a batch of tokens to [`Events`], on any thread. A [`Recorder`] takes
+//! those in stream order, by the rules of the family that the generation's spec selects, and hands each wave's records to
+//! a [`Consumer`] a few hundred at a time. `docs/stalls.md` states the rules.
+
+mod events;
+mod issue_slots;
+mod ready_marks;
+mod record;
+mod states;
+mod trail;
+mod watcher;
+
+pub(crate) use events::{Events, Preparer};
+use issue_slots::IssueSlots;
+pub(crate) use issue_slots::TURN;
+use ready_marks::ReadyMarks;
+pub use record::InstructionRecord;
+pub(crate) use record::Note;
+pub use states::WaveState;
+pub(crate) use trail::{Destination, Trail};
+pub use trail::{GpuAddress, TracedWave};
+use watcher::Watcher;
+
+use super::{Activity, Step};
+use crate::tables::meaning::RecordFamily;
+use crate::token::{Arch, Chip, Header};
+
+/// Takes what a [`Recorder`] finds.
+pub(crate) trait Consumer {
+    fn step(&mut self, time: u64, step: Step);
+
+    /// May [take](Trail::discard) up to `settled` of the trail's records, which will change no more. It can look at the
+    /// later ones. If `is_last`, all are settled and the wave has no more.
+    fn records(&mut self, trail: &mut Trail, settled: usize, is_last: bool);
+}
+
+/// Makes the records of one stream. Its memory follows the waves that run at once.
+pub(crate) struct Recorder {
+    watcher: Watcher,
+    family: Family,
+}
+
+enum Family {
+    IssueSlots(IssueSlots),
+    ReadyMarks(ReadyMarks),
+    /// The spec has no rules for records, so there are only steps.
+    Unstated,
+}
+
+impl Recorder {
+    pub(crate) fn new(arch: Arch, header: Option<Header>, chip: Option<Chip>) -> Self {
+        let watcher = Watcher::new(arch, header, chip);
+        let slots = watcher.numbering.count();
+        let family = match arch.meaning().meaning.records.family {
+            Some(RecordFamily::IssueSlots) => Family::IssueSlots(IssueSlots::new(arch, header, watcher.numbering)),
+            Some(RecordFamily::ReadyMarks) => Family::ReadyMarks(ReadyMarks::new(arch, header, slots)),
+            None => Family::Unstated,
+        };
+        Self { watcher, family }
+    }
+
+    /// Lets a wave gather about this many records before they are handed on.
+    pub(crate) fn set_piece_len(&mut self, records: usize) {
+        self.watcher.piece_len = records;
+    }
+
+    pub(crate) fn activity(&self) -> &Activity {
+        &self.watcher.activity
+    }
+
+    /// Takes in the stream's next events.
+    pub(crate) fn push(&mut self, events: &Events, consumer: &mut dyn Consumer) {
+        match &mut self.family {
+            Family::IssueSlots(family) => family.push(events, &mut self.watcher, consumer),
+            Family::ReadyMarks(family) => family.push(events, &mut self.watcher, consumer),
+            Family::Unstated => events.rare.iter().for_each(|token| self.watcher.read(token, consumer, |_, _, _| {})),
+        }
+    }
+
+    /// Ends the stream, whose last token came at `last_time`. The waves that are left come oldest first.
+    pub(crate) fn finish(&mut self, last_time: u64, consumer: &mut dyn Consumer) {
+        let mut trails = match &mut self.family {
+            Family::IssueSlots(family) => family.finish(consumer),
+            Family::ReadyMarks(family) => family.finish(&mut self.watcher, consumer),
+            Family::Unstated => Vec::new(),
+        };
+        trails.sort_unstable_by_key(|trail| trail.wave.number());
+        trails.iter_mut().for_each(|trail| trail.close(consumer));
+        self.watcher.activity.finish(last_time, |time, step| consumer.step(time, step));
+    }
+}
