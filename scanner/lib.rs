@@ -55,7 +55,7 @@ pub use report::*;
 pub use run::*;
 pub use tables::{InstructionClass, Kind, Location, Pipe, RecordClass, ShaderStage};
 pub use token::{Arch, Capture, Field, FieldValue, Fields, Header, HeaderError, Position, Record, Token};
-pub use token::{Chip, LimitedBy, OccupancyLimit, UnknownArch, UnknownChip, generations};
+pub use token::{Chip, LimitedBy, OccupancyLimit, Stage as PipelineStage, UnknownArch, UnknownChip, generations};
 pub use write::*;
 
 /// Runs the manual's examples as tests.

@@ -18,6 +18,8 @@ pub enum EventKind {
         id: u32,
         /// Its name in the spec, such as `CS_PARTIAL_FLUSH`.
         name: &'static str,
+        /// How far it had got.
+        stage: Stage,
     },
     /// Software announced a code object.
     #[non_exhaustive]
@@ -142,13 +144,22 @@ pub struct Events(Activity);
 
 /// Reports each pipeline event once, though it can show at three stages.
 #[derive(Clone, Default)]
-pub(super) struct PipelineEvents(BTreeMap<(Pipe, u32), UnderWay>);
+pub(super) struct PipelineEvents {
+    under_way: BTreeMap<(Pipe, u32), UnderWay>,
+    /// Report it at each stage instead.
+    pub(super) at_every_stage: bool,
+}
 
 impl PipelineEvents {
     /// The event, if the spec reports this id and it has not shown at an earlier stage.
     pub(super) fn sight(&mut self, index: &Index, pipe: Pipe, id: u32, stage: Stage) -> Option<EventKind> {
         let &(_, name) = index.meaning.events.iter().find(|(known, _)| *known == id)?;
-        self.0.entry((pipe, id)).or_default().is_new(stage).then_some(EventKind::Pipeline { id, name })
+        let is_reported = self.at_every_stage || self.under_way.entry((pipe, id)).or_default().is_new(stage);
+        is_reported.then_some(EventKind::Pipeline { id, name, stage })
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.under_way.clear();
     }
 }
 

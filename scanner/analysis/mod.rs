@@ -8,6 +8,7 @@ mod health;
 pub(crate) mod in_order;
 pub(crate) mod instruction;
 mod occupancy;
+mod other_simd;
 mod realtime;
 mod recent_waves;
 #[cfg(feature = "disasm")]
@@ -22,6 +23,7 @@ pub use event::{Event, EventKind, Events};
 pub use health::{Damage, Health};
 pub use instruction::{Instruction, Instructions};
 pub use occupancy::Occupancy;
+pub use other_simd::OtherSimdOps;
 pub(crate) use realtime::Samples;
 pub use realtime::{RealTime, Sample};
 pub use recent_waves::RecentWaves;

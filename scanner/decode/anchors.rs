@@ -45,6 +45,11 @@ impl Anchors {
         self.waiting.is_none()
     }
 
+    /// The absolute clock at time 0, or 0 before the first anchor, and the time of a reset that has no answer yet.
+    pub(crate) fn base_and_reset(&self) -> (u64, Option<u64>) {
+        (self.base as u64, self.waiting.map(|reset| reset.time))
+    }
+
     /// Starts a piece of the stream whose tokens are appended from index `first`.
     pub(crate) fn begin(&mut self, first: usize) {
         if let Some(reset) = &mut self.waiting {

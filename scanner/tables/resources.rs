@@ -19,6 +19,10 @@ pub enum Register {
     Resources1,
     /// Counts LDS and enables scratch.
     Resources2,
+    /// The low word of the address of the dispatch's packet.
+    PacketLow,
+    /// Its high word.
+    PacketHigh,
     /// A write may trigger a dispatch.
     Initiator,
     /// A write gives the id of a pipeline event.
@@ -44,6 +48,14 @@ pub struct RegisterFields {
     pub wave32: Narrow,
     /// Bits that no initiator uses. A write that sets one is something else.
     pub unused: Narrow,
+    /// In the second resource register: the scalar registers that are filled before a wave starts.
+    pub user_sgprs: Narrow,
+    /// In an initiator: the scalar cache is invalidated first.
+    pub scalar_invalidate: Narrow,
+    /// In an initiator: the vector cache is invalidated first.
+    pub vector_invalidate: Narrow,
+    /// In an initiator: it restores a saved context.
+    pub restore: Narrow,
 }
 
 /// How addresses of code are written.

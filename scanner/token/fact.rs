@@ -6,10 +6,14 @@ use crate::tables::meaning::{LocationFields, Register, Role, Signal, SwitchCount
 use crate::tables::{Location, Pipe, ShaderStage};
 
 /// One pipeline event can show up to three times, in this order.
-#[derive(Clone, Copy)]
-pub(crate) enum Stage {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Software wrote its id to a register.
     Written,
+    /// It entered the pipe.
     TopOfPipe,
+    /// It reached the pipe's end.
     BottomOfPipe,
 }
 

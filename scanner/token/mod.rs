@@ -18,7 +18,8 @@ mod sieve;
 
 pub use arch::{Arch, UnknownArch};
 pub use chip::{Chip, LimitedBy, OccupancyLimit, UnknownChip};
-pub(crate) use fact::{Fact, Stage, Switch};
+pub use fact::Stage;
+pub(crate) use fact::{Fact, Switch};
 pub use field::{Field, FieldValue, Fields};
 pub use header::{Header, HeaderError};
 pub(crate) use index::{Index, OPS};

@@ -2,10 +2,12 @@
 
 mod cut;
 mod encoder;
+mod excerpt;
 mod synth;
 
 pub use cut::{Cut, CutError, Cutter};
 pub use encoder::{EncodeError, Encoder};
+pub use excerpt::excerpt;
 #[cfg(feature = "disasm")]
 pub use synth::SynthKernel;
 pub use synth::{Mix, Synth};

@@ -6,6 +6,8 @@
 mod launch;
 mod slots;
 
+use std::sync::Arc;
+
 pub use launch::Launch;
 use launch::Launches;
 use slots::{Resident, Slots};
@@ -50,7 +52,8 @@ pub struct Activity {
     now: u64,
     markers: Markers,
     rgp_markers: RgpMarkers,
-    loaded: Loaded,
+    /// Clones share it, since it can be large and seldom changes.
+    loaded: Arc<Loaded>,
     registers: Registers,
     launches: Launches,
     slots: Slots,
@@ -67,13 +70,20 @@ impl Activity {
             now: 0,
             markers: Markers::default(),
             rgp_markers: RgpMarkers::default(),
-            loaded: Loaded::default(),
+            loaded: Arc::default(),
             registers: Registers::new(index, header, chip),
             launches: Launches::default(),
             slots: Slots::new(index),
             pipeline_events: PipelineEvents::default(),
             samples: Samples::default(),
         }
+    }
+
+    /// Reports a pipeline event at every stage at which it shows, and not only at the first.
+    #[must_use]
+    pub fn with_every_stage(mut self) -> Self {
+        self.pipeline_events.at_every_stage = true;
+        self
     }
 
     /// The kinds of token that it reads.
@@ -121,6 +131,11 @@ impl Activity {
         self.loaded.refused
     }
 
+    /// The real-time counter's ticks per second, if a marker has given them.
+    pub fn realtime_hz(&self) -> Option<u64> {
+        self.markers.frequency()
+    }
+
     pub(crate) fn samples(&self) -> &Samples {
         &self.samples
     }
@@ -130,7 +145,7 @@ impl Activity {
     }
 
     /// The id of the loaded code object that holds `address`, and the address's offset in it.
-    pub(crate) fn locate(&self, address: u64) -> Option<(u64, u64)> {
+    pub fn locate(&self, address: u64) -> Option<(u64, u64)> {
         self.loaded.holding(address).map(|object| (object.id, address - object.address))
     }
 
@@ -139,6 +154,12 @@ impl Activity {
         let words = self.markers.restate(&self.loaded.oldest_first());
         let markers = words.into_iter().map(|(pipe, word)| Fact::Marker { pipe, word });
         self.rgp_markers.restate().into_iter().chain(markers).chain(self.registers.restate()).collect()
+    }
+
+    /// As [`restate`](Self::restate), for a reader that will not see the latest trigger.
+    pub(crate) fn restate_past_trigger(mut self) -> Vec<Fact> {
+        self.rgp_markers.pass_trigger();
+        self.restate()
     }
 
     /// Takes in one record.
@@ -198,7 +219,7 @@ impl Activity {
             Fact::Signal(signal) => {
                 if signal == Signal::Loss {
                     // The later stages of the events under way may be what was lost.
-                    self.pipeline_events = PipelineEvents::default();
+                    self.pipeline_events.forget();
                 }
                 EventKind::signalled(signal).map(|kind| Event::new(position, kind))
             }
@@ -230,9 +251,9 @@ impl Activity {
         match message? {
             Message::Load(object) => {
                 let kind = EventKind::Load { id: object.id, address: object.address, size: object.size };
-                self.loaded.load(object).then_some(kind)
+                Arc::make_mut(&mut self.loaded).load(object).then_some(kind)
             }
-            Message::Unload { id } => self.loaded.unload(id).then_some(EventKind::Unload { id }),
+            Message::Unload { id } => Arc::make_mut(&mut self.loaded).unload(id).then_some(EventKind::Unload { id }),
         }
     }
 

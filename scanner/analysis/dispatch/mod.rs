@@ -26,6 +26,17 @@ pub struct Dispatch {
     size: [u32; 3],
     resources: Resources,
     annotation: Annotation,
+    packet_address: u64,
+    setup: Setup,
+}
+
+/// What the hardware does before a dispatch's waves start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Setup {
+    user_sgprs: Option<u8>,
+    invalidates_scalar_cache: bool,
+    invalidates_vector_cache: bool,
+    is_restore: bool,
 }
 
 impl Dispatch {
@@ -102,6 +113,31 @@ impl Dispatch {
     /// The lanes of each wave.
     pub fn wave_size(&self) -> Option<u32> {
         self.resources.wave_size
+    }
+
+    /// The scalar registers that are filled before each wave starts.
+    pub fn user_sgprs(&self) -> Option<u32> {
+        self.setup.user_sgprs.map(u32::from)
+    }
+
+    /// Whether the scalar cache is invalidated first.
+    pub fn invalidates_scalar_cache(&self) -> bool {
+        self.setup.invalidates_scalar_cache
+    }
+
+    /// Whether the vector cache is invalidated first.
+    pub fn invalidates_vector_cache(&self) -> bool {
+        self.setup.invalidates_vector_cache
+    }
+
+    /// Whether it restores a saved context.
+    pub fn is_restore(&self) -> bool {
+        self.setup.is_restore
+    }
+
+    /// What its pipe's registers for the packet's address hold. In real traces that is a small number, or 0.
+    pub fn packet_address(&self) -> u64 {
+        self.packet_address
     }
 
     /// The most of its waves that a SIMD of `chip` can hold, and what limits them.

@@ -1,14 +1,14 @@
 //! The compute registers of each pipe, and the dispatch that they describe at a trigger.
 
-use super::{Annotation, Dispatch};
+use super::{Annotation, Dispatch, Setup};
 use crate::tables::Pipe;
 use crate::tables::meaning::Register;
 use crate::token::{Chip, Fact, Header, Index, Position};
 
 /// The registers that describe a dispatch, each at its own number.
-const SETTINGS: [Register; 7] = {
-    use Register::{EntryHigh, EntryLow, Resources1, Resources2, SizeX, SizeY, SizeZ};
-    [SizeX, SizeY, SizeZ, EntryLow, EntryHigh, Resources1, Resources2]
+const SETTINGS: [Register; 9] = {
+    use Register::{EntryHigh, EntryLow, PacketHigh, PacketLow, Resources1, Resources2, SizeX, SizeY, SizeZ};
+    [SizeX, SizeY, SizeZ, EntryLow, EntryHigh, Resources1, Resources2, PacketLow, PacketHigh]
 };
 
 /// The value of each of [`SETTINGS`] that has been written.
@@ -60,6 +60,16 @@ impl Registers {
         let extent = |register| self.index.workgroup_extent(own_or_latest(register).unwrap_or(0));
         let first = own_or_latest(Register::Resources1);
         let second = own_or_latest(Register::Resources2);
+        let packet_word = |register| u64::from(self.own(pipe, register).unwrap_or(0));
+        let fields = &self.index.meaning.register_fields;
+        let setup = Setup {
+            user_sgprs: second
+                .filter(|_| fields.user_sgprs.mask != 0)
+                .map(|word| fields.user_sgprs.of(word.into()) as u8),
+            invalidates_scalar_cache: fields.scalar_invalidate.of(initiator.into()) != 0,
+            invalidates_vector_cache: fields.vector_invalidate.of(initiator.into()) != 0,
+            is_restore: fields.restore.of(initiator.into()) != 0,
+        };
         let dispatch = Dispatch {
             index: self.triggers,
             position,
@@ -69,6 +79,8 @@ impl Registers {
             annotation,
             size: [Register::SizeX, Register::SizeY, Register::SizeZ].map(extent),
             resources: self.index.resources(first, second, initiator, self.header, self.chip),
+            packet_address: (packet_word(Register::PacketHigh) << u32::BITS) | packet_word(Register::PacketLow),
+            setup,
         };
         self.triggers += 1;
         dispatch

@@ -96,6 +96,11 @@ impl RgpMarkers {
         Annotation { grid, label: innermost.copied().unwrap_or(Label::EMPTY) }
     }
 
+    /// Makes [`restate`](Self::restate) give the present state instead.
+    pub(crate) fn pass_trigger(&mut self) {
+        self.taken = None;
+    }
+
     /// Writes that bring a new reader to the state just before the latest trigger, where a cut starts.
     pub(crate) fn restate(&self) -> Vec<Fact> {
         let mut facts = Vec::new();

@@ -19,13 +19,15 @@ impl Encoder {
         drafts.filter(|&draft| self.complete(draft, 0).is_some()).map(|draft| (self.kind_of_row(draft.row), draft))
     }
 
-    /// A write to a compute register that no analysis reads: the first such from `addr` on.
+    /// A write to a compute register that no report reads: the first such from `addr` on.
     pub(crate) fn unread_write(&self, pipe: Pipe, addr: u8, data: u32) -> Option<Draft> {
         let index = self.arch.meaning();
         index.meaning.rules.iter().find_map(|rule| {
             let Role::ComputeWrite(fields) = &rule.role else { return None };
             let mut addrs = (0..=u8::MAX).map(|step| u32::from(addr.wrapping_add(step)) & fields.addr.mask);
-            write(rule, fields, pipe, addrs.find(|&addr| index.register(addr).is_none()), data)
+            let is_unread =
+                |&addr: &u32| matches!(index.register(addr), None | Some(Register::PacketLow | Register::PacketHigh));
+            write(rule, fields, pipe, addrs.find(is_unread), data)
         })
     }
 }

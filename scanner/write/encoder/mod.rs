@@ -163,6 +163,12 @@ impl Encoder {
         self.bytes
     }
 
+    /// A token of 4 bits that means nothing, if the generation has one.
+    pub(crate) fn blank_nibble(&self) -> Option<u8> {
+        let mut spacers = self.vocabulary.spacers.iter().map(|&token| token as u8);
+        spacers.find(|&key| self.layout().row_of(key).bits == 4).map(|key| key & 0xF)
+    }
+
     /// A nibble that starts a longer token, and so reads as a cut-off one.
     fn cut_off_nibble(&self) -> u8 {
         let is_cut_off = |&nibble: &u8| {

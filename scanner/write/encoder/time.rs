@@ -1,6 +1,6 @@
 //! Lets time pass between tokens.
 
-use super::{Cause, Draft, EncodeError, Encoder, highest};
+use super::{Cause, Clock, Draft, EncodeError, Encoder, highest};
 use crate::tables::Kind;
 use crate::tables::layout::{Anchoring, Layout};
 use crate::tables::meaning::{Role, Signal};
@@ -85,6 +85,17 @@ impl Encoder {
             Some(now) => self.anchor(rule, now),
             None => self.reset(rule, 0),
         }
+    }
+
+    /// Opens the clock so that tokens which follow `clock` in another stream keep their distances here.
+    pub(crate) fn resume_clock(&mut self, clock: Clock) -> Result<(), EncodeError> {
+        let last_sure = clock.reset_at.unwrap_or(clock.now);
+        self.open_clock((clock.base != 0).then(|| clock.base.wrapping_add(last_sure)))?;
+        if let Some(rule) = self.layout().anchoring.filter(|_| clock.reset_at.is_some()) {
+            self.reset(rule, 0)?;
+            self.wait(clock.now.wrapping_sub(last_sure));
+        }
+        Ok(())
     }
 
     /// Writes a token that the spec says streams open with, if it says so.

@@ -8,6 +8,8 @@ use crate::resolve::Scope;
 
 const COMPUTE: &[&str] =
     &["initiator", "size_x", "size_y", "size_z", "entry_low", "entry_high", "resources1", "resources2", "event"];
+/// These give way to a key of [`COMPUTE`] with the same index, since a spec need not know of them.
+const PACKET: &[&str] = &["packet_low", "packet_high"];
 const MARKERS: &[&str] = &["marker", "clock_marker"];
 
 const REGISTER_BITS: u32 = 32;
@@ -25,14 +27,23 @@ const FIELDS: &[(&str, Option<Bits>)] = &[
     ("enable", Some(Bits { start: 0, end: 1 })),
     ("wave32", Some(Bits { start: 15, end: 16 })),
     ("unused", None),
+    ("user_sgprs", None),
+    ("scalar_invalidate", None),
+    ("vector_invalidate", None),
+    ("restore", None),
 ];
 /// Each key's default, its least value and its greatest.
 const ADDRESSES: &[(&str, [u64; 3])] = &[("bits", [48, 1, 64]), ("entry_shift", [8, 0, 31]), ("pc_shift", [2, 0, 31])];
 
 pub(super) fn read(scope: Scope<'_>) -> Registers {
-    let table = section(scope, "registers", &[COMPUTE, MARKERS].concat());
+    let table = section(scope, "registers", &[COMPUTE, PACKET, MARKERS].concat());
+    let mut compute = distinct_numbers(scope, table, COMPUTE, u8::MAX.into(), "register");
+    for (key, index) in distinct_numbers(scope, table, PACKET, u8::MAX.into(), "register") {
+        let is_taken = compute.iter().any(|&(_, other)| other == index);
+        compute.push((key, index.filter(|_| !is_taken)));
+    }
     Registers {
-        compute: distinct_numbers(scope, table, COMPUTE, u8::MAX.into(), "register"),
+        compute,
         markers: distinct_numbers(scope, table, MARKERS, u32::MAX.into(), "register"),
         fields: fields(scope),
         addresses: addresses(scope),

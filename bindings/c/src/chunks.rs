@@ -1,0 +1,166 @@
+//! A stream that comes as numbered chunks: the quick scan, and cutting a trace out of one chunk.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use sqtt::{Activity, Capture, Decoder, Header, Health, Scanner, Step};
+
+use crate::callbacks::{Callback, TraceCallback};
+use crate::handle::lock;
+use crate::{Status, convert};
+
+/// The states at the start of this many chunks are kept.
+const KEPT: u64 = 1024;
+/// A chunk gives up on the one before it when no chunk at all has been finished for this long.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The bytes that are scanned at a time. Their captures then stay in the cache.
+const PIECE: usize = 64 << 10;
+
+/// What a chunk hands on to the next.
+#[derive(Clone)]
+struct State {
+    header: Header,
+    activity: Activity,
+}
+
+impl State {
+    /// The state at the start of a stream.
+    fn of_stream(data: &[u8]) -> Result<Self, Status> {
+        let header = Header::detect(data).map_err(|_| Status::INVALID_SHADER_DATA)?;
+        Ok(Self { header, activity: Activity::new(header.arch(), Some(header), None).with_every_stage() })
+    }
+}
+
+/// The state at the start of a chunk. There is none while no chunk has had a header that is known.
+type Start = Option<Arc<State>>;
+
+#[derive(Default)]
+pub(crate) struct Chunks {
+    ledger: Mutex<Ledger>,
+    finished: Condvar,
+}
+
+#[derive(Default)]
+struct Ledger {
+    /// By a chunk's number modulo [`KEPT`]: its whole number and its start.
+    starts: HashMap<u64, (u64, Start)>,
+    /// The latest header, by which a chunk can be scanned before its turn.
+    header: Option<Header>,
+}
+
+impl Ledger {
+    fn start_of(&self, chunk: u64) -> Option<Start> {
+        let kept = self.starts.get(&(chunk % KEPT)).filter(|(number, _)| *number == chunk);
+        if chunk == 0 { Some(None) } else { kept.map(|(_, start)| start.clone()) }
+    }
+}
+
+impl Chunks {
+    /// Sends the dispatches and the pipeline events of one chunk.
+    pub(crate) fn scan(&self, chunk: u64, data: &[u8], client: Callback<TraceCallback>) -> Result<(), Status> {
+        let ledger = lock(&self.ledger);
+        let ready = ledger.start_of(chunk);
+        let likely_header = ledger.header;
+        drop(ledger);
+
+        // The scan itself needs nothing but the generation, so it runs beside that of the chunk before.
+        let early = likely_header.filter(|_| ready.is_none()).map(|header| {
+            let mut found = Vec::new();
+            scan_in_pieces(header, data, 0, |captures| found.extend_from_slice(captures));
+            (header, found)
+        });
+        let start = ready.map_or_else(|| self.wait_for(chunk), Ok)?;
+        let opens_stream = start.is_none();
+        let mut state = match start {
+            Some(state) => State::clone(&state),
+            None => State::of_stream(data).inspect_err(|_| self.hand_on(chunk, None))?,
+        };
+        let header = state.header;
+        let mut health = Health::new();
+        let mut first_token = 0;
+        if opens_stream {
+            lock(&self.ledger).header = Some(header);
+            first_token = header.first_token();
+            check_opening(header, &data[first_token..], &mut health);
+        }
+
+        let events = convert::Events::new(header.arch());
+        let mut result = Ok(());
+        // After a callback has failed, the state is still followed, so that later chunks are right.
+        let mut take = |captures: &[Capture]| {
+            health.push(captures);
+            state.activity.push(captures, |_, step| match step {
+                _ if result.is_err() => {}
+                Step::Dispatched(launch) => result = client.send(&mut [convert::dispatch(launch.dispatch())]),
+                Step::Event(event) => result = client.send(events.in_pipe(event).as_mut_slice()),
+                _ => {}
+            });
+        };
+        match early {
+            Some((scanned_as, found)) if scanned_as.arch() == header.arch() && !opens_stream => take(&found),
+            _ => scan_in_pieces(header, data, first_token, take),
+        }
+        self.hand_on(chunk, Some(Arc::new(state)));
+        result?;
+        health.damage().map_or(Ok(()), |_| Err(Status::INVALID_SHADER_DATA))
+    }
+
+    /// A trace that holds `bytes` of one chunk, and decodes by itself. The chunk before must have been scanned.
+    pub(crate) fn cut(&self, chunk: u64, data: &[u8], bytes: Range<usize>) -> Result<Vec<u8>, Status> {
+        let start = lock(&self.ledger).start_of(chunk).ok_or(Status::INVALID_ARGUMENT)?;
+        let (State { header, activity }, first_token) = match start {
+            Some(state) => (State::clone(&state), 0),
+            None => {
+                let state = State::of_stream(data)?;
+                let first_token = state.header.first_token();
+                (state, first_token)
+            }
+        };
+        let among_tokens = bytes.start.saturating_sub(first_token)..bytes.end - first_token;
+        sqtt::excerpt(header, activity, &data[first_token..], among_tokens).map_err(|_| Status::NOT_IMPLEMENTED)
+    }
+
+    fn wait_for(&self, chunk: u64) -> Result<Start, Status> {
+        let mut ledger = lock(&self.ledger);
+        let mut timed_out = false;
+        loop {
+            match ledger.start_of(chunk) {
+                Some(start) => return Ok(start),
+                None if timed_out => return Err(Status::OUT_OF_RESOURCES),
+                None => {}
+            }
+            let (guard, wait) = self.finished.wait_timeout(ledger, PATIENCE).unwrap_or_else(PoisonError::into_inner);
+            ledger = guard;
+            timed_out = wait.timed_out();
+        }
+    }
+
+    fn hand_on(&self, chunk: u64, state: Start) {
+        let next = chunk.wrapping_add(1);
+        lock(&self.ledger).starts.insert(next % KEPT, (next, state));
+        self.finished.notify_all();
+    }
+}
+
+fn scan_in_pieces(header: Header, data: &[u8], first_token: usize, mut take: impl FnMut(&[Capture])) {
+    let mut scanner = Scanner::new(header.arch()).starting_at(first_token as u64);
+    let mut captures = Vec::new();
+    for piece in data[first_token..].chunks(PIECE) {
+        scanner.feed(piece, &mut captures);
+        take(&captures);
+        captures.clear();
+    }
+    scanner.finish(&mut captures);
+    take(&captures);
+}
+
+/// Looks for tokens that no hardware writes, which a scan does not report.
+///
+/// Any token may come first, since a client can start a stream at any of its buffers.
+fn check_opening(header: Header, tokens: &[u8], health: &mut Health) {
+    let mut opening = Vec::new();
+    Decoder::new(header.arch()).feed(&tokens[..tokens.len().min(Health::OPENING_BYTES)], &mut opening);
+    health.push(&opening);
+}
