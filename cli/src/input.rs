@@ -11,7 +11,7 @@ use sqtt::container::{Opener, Stream};
 use sqtt::{Arch, Chip, GpuKernel, Kernel, Reading, Runs};
 
 use crate::code_files::CodeArgs;
-use crate::{paths, progress};
+use crate::{host, paths, progress};
 
 const MOST_THREADS: i64 = 1024;
 
@@ -62,9 +62,10 @@ impl ReadOptions {
         progress::start(files.iter().flatten());
         let opener = Opener::new().force_arch(self.arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
         let options = sqtt::ReadOptions::new().with_backend(self.simd.unwrap_or_else(Kernel::best));
-        let options = options.with_progress(|bytes| {
+        let host = host::current();
+        let options = options.with_progress(move |bytes| {
             progress::advance(bytes);
-            Ok(())
+            host.as_ref().map_or(Ok(()), |host| host.check())
         });
         Ok(Input { paths: paths.to_vec(), files, opener, options })
     }
@@ -78,8 +79,11 @@ pub struct ThreadArgs {
 }
 
 impl ThreadArgs {
-    /// Call it once in a run.
+    /// Call it once in a run. Under a host, the threads are already there.
     pub fn start(&self) -> Result<()> {
+        if host::current().is_some() {
+            return Ok(());
+        }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
         pool.use_current_thread().build_global().context("cannot start the threads")
     }

@@ -6,6 +6,7 @@ mod about;
 mod code_files;
 mod cut;
 mod disasm;
+pub mod host;
 mod hotspots;
 mod input;
 mod list;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::paths;
+use crate::{host, paths};
 
 const DELAY: Duration = Duration::from_secs(1);
 
@@ -15,7 +15,7 @@ static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
 /// Starts counting toward the size of `files`. With a pipe among them the end is not known.
 pub fn start<'a>(files: impl Iterator<Item = &'a PathBuf>) {
-    if !io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() || host::current().is_some() {
         return;
     }
     let size = |path: &PathBuf| match path.metadata() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 
-use crate::progress;
+use crate::{host, progress};
 
 static FAILED: AtomicBool = AtomicBool::new(false);
 
@@ -16,6 +16,9 @@ pub static TO_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_termin
 
 /// Writes whole lines to standard output, at once.
 pub fn print(lines: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    if let Some(host) = host::current() {
+        return Ok(host.output(lines.as_ref())?);
+    }
     let write = || {
         let mut stdout = io::stdout().lock();
         stdout.write_all(lines.as_ref()).and_then(|()| stdout.flush())
@@ -25,13 +28,19 @@ pub fn print(lines: impl AsRef<[u8]>) -> anyhow::Result<()> {
 
 /// Reports a bad input. The run goes on, and ends with status 1.
 pub fn error(message: impl Display) {
+    if let Some(host) = host::current() {
+        return host.error(printable(&format!("{message:#}")));
+    }
     FAILED.store(true, Ordering::Relaxed);
     say("error", message);
 }
 
 /// Reports something that leaves the exit status as it is.
 pub fn warning(message: impl Display) {
-    say("warning", message);
+    match host::current() {
+        Some(host) => host.warning(printable(&format!("{message:#}"))),
+        None => say("warning", message),
+    }
 }
 
 /// Reports what is wrong with a stream, as an error or a warning.
@@ -45,6 +54,9 @@ pub fn fault(stream: impl Display, fault: &sqtt::Fault) {
 
 /// As [`error`], for a diagnostic that is already laid out and safe for a terminal.
 pub fn diagnostic(text: impl Display) {
+    if let Some(host) = host::current() {
+        return host.error(text.to_string());
+    }
     FAILED.store(true, Ordering::Relaxed);
     to_stderr(&format!("{text}\n"));
 }
@@ -52,14 +64,21 @@ pub fn diagnostic(text: impl Display) {
 /// Ends a command. A closed pipe is no error: the reader has what it wanted.
 pub fn exit_status(result: anyhow::Result<()>) -> u8 {
     progress::finish();
-    if let Err(cause) = result {
-        match cause.downcast_ref::<clap::Error>() {
-            Some(usage) => usage.exit(),
-            None if cause.chain().any(is_closed_pipe) => {}
-            None => error(cause),
-        }
+    if let Err(usage) = conclude(result) {
+        usage.exit();
     }
     FAILED.load(Ordering::Relaxed).into()
+}
+
+/// Reports the error that ended a command, unless it is one of usage.
+pub fn conclude(result: anyhow::Result<()>) -> Result<(), clap::Error> {
+    let Err(cause) = result else { return Ok(()) };
+    match cause.downcast::<clap::Error>() {
+        Ok(usage) => return Err(usage),
+        Err(cause) if cause.chain().any(is_closed_pipe) => {}
+        Err(cause) => error(cause),
+    }
+    Ok(())
 }
 
 /// Wrong usage that only shows after parsing. Returned from a command, it ends the run with status 2.
@@ -93,6 +112,9 @@ fn say(level: &str, message: impl Display) {
 
 /// Writes text that is already laid out and safe for a terminal to standard error.
 pub fn to_stderr(text: &str) {
+    if let Some(host) = host::current() {
+        return host.warning(text.trim_end().to_owned());
+    }
     // There is nowhere left to report a failure to.
     let _ = progress::suspend(|| io::stderr().write_all(text.as_bytes()));
 }

@@ -71,7 +71,7 @@ impl Command {
         let input = self.input.open()?.with_code(&self.code);
         let by = self.by.unwrap_or(By::Instruction);
         if self.format == Format::Csv {
-            report::print(rows::heading(by))?;
+            rows::print_heading(by)?;
         }
         for (index, mut run) in read_runs(&input).enumerate() {
             run.kernels.retain(|kernel| self.kernels.keeps_either(&kernel.kernel, kernel.name.as_ref()));

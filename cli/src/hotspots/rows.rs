@@ -8,7 +8,7 @@ use sqtt::hotspots::{Causes, HotInstruction, KernelHotspots, Totals};
 
 use super::{By, Command, RunHotspots};
 use crate::list::append::Snippet;
-use crate::list::rows::{Column, Row, Sheet, csv_heading_after};
+use crate::list::rows::{self, Column, Row, Sheet};
 use crate::report;
 
 const FIRST_COLUMN: &str = "run";
@@ -19,48 +19,71 @@ fn columns(by: By) -> &'static [Column] {
     match by {
         By::Instruction => {
             const {
-                &Column::named([
-                    "kernel",
-                    "code_object",
-                    "address",
-                    "instruction",
-                    "source",
-                    "hits",
-                    "latency",
-                    "stall",
-                    "idle",
-                    "cause",
-                    "taken",
-                    "loop",
-                    "waited_for",
-                ])
+                &[
+                    Column::text("kernel"),
+                    Column::bits("code_object"),
+                    Column::bits("address"),
+                    Column::text("instruction"),
+                    Column::text("source"),
+                    Column::integer("hits"),
+                    Column::integer("latency"),
+                    Column::integer("stall"),
+                    Column::integer("idle"),
+                    Column::text("cause"),
+                    Column::integer("taken"),
+                    Column::bits("loop"),
+                    Column::text("waited_for"),
+                ]
             }
         }
-        By::Line => const { &Column::named(["kernel", "source", "hits", "latency", "stall", "idle", "cause"]) },
-        By::Class => const { &Column::named(["kernel", "class", "hits", "latency", "stall", "idle"]) },
-        By::Cause => const { &Column::named(["kernel", "cause", "cycles"]) },
+        By::Line => {
+            const {
+                &[
+                    Column::text("kernel"),
+                    Column::text("source"),
+                    Column::integer("hits"),
+                    Column::integer("latency"),
+                    Column::integer("stall"),
+                    Column::integer("idle"),
+                    Column::text("cause"),
+                ]
+            }
+        }
+        By::Class => {
+            const {
+                &[
+                    Column::text("kernel"),
+                    Column::text("class"),
+                    Column::integer("hits"),
+                    Column::integer("latency"),
+                    Column::integer("stall"),
+                    Column::integer("idle"),
+                ]
+            }
+        }
+        By::Cause => const { &[Column::text("kernel"), Column::text("cause"), Column::integer("cycles")] },
         By::Loop => {
             const {
-                &Column::named([
-                    "kernel",
-                    "code_object",
-                    "address",
-                    "source",
-                    "hits",
-                    "latency",
-                    "stall",
-                    "idle",
-                    "depth",
-                    "entries",
-                    "iterations",
-                ])
+                &[
+                    Column::text("kernel"),
+                    Column::bits("code_object"),
+                    Column::bits("address"),
+                    Column::text("source"),
+                    Column::integer("hits"),
+                    Column::integer("latency"),
+                    Column::integer("stall"),
+                    Column::integer("idle"),
+                    Column::integer("depth"),
+                    Column::integer("entries"),
+                    Column::integer("iterations"),
+                ]
             }
         }
     }
 }
 
-pub fn heading(by: By) -> String {
-    csv_heading_after(FIRST_COLUMN, columns(by))
+pub fn print_heading(by: By) -> Result<()> {
+    rows::print_heading(FIRST_COLUMN, columns(by))
 }
 
 pub fn print(run: &RunHotspots, kernel: &KernelHotspots, by: By, command: &Command) -> Result<()> {

@@ -5,6 +5,7 @@ use sqtt::{Dispatch, Event, EventKind, GpuKernel, Launch, Location, Outcome, Pip
 use super::append::Snippet;
 use super::rows::{Column, Format, Row, Sheet};
 use super::{Lister, Page, Stop};
+use crate::host::CellType;
 use crate::input::NameArgs;
 
 const READ_AHEAD: u64 = 1 << 20;
@@ -22,9 +23,9 @@ macro_rules! dispatch_columns {
             &[
                 BIT_OFFSET,
                 TIME,
-                Column::right("entry", 14),
-                Column::right("code_object", 0),
-                Column::right("code_offset", 0),
+                Column::right("entry", 14).holding(CellType::Bits),
+                Column::right("code_object", 0).holding(CellType::Bits),
+                Column::right("code_offset", 0).holding(CellType::Bits),
                 Column::right("size_x", 0),
                 Column::right("size_y", 0),
                 Column::right("size_z", 0),
@@ -34,7 +35,7 @@ macro_rules! dispatch_columns {
                 Column::right("vgprs", 0),
                 Column::right("sgprs", 0),
                 Column::right("lds_bytes", 0),
-                Column::left("scratch", 0),
+                Column::left("scratch", 0).holding(CellType::Flag),
                 $($more),*
             ]
         }
@@ -133,14 +134,14 @@ impl Lister for Events {
                 Column::left("event", 18),
                 Column::right("me", 0),
                 Column::right("pipe", 0),
-                Column::right("code_object", 0),
-                Column::right("address", 14),
-                Column::right("size", 9),
+                Column::right("code_object", 0).holding(CellType::Bits),
+                Column::right("address", 14).holding(CellType::Bits),
+                Column::right("size", 9).holding(CellType::Bits),
                 Column::right("array", 0),
                 Column::right("unit", 0),
                 Column::right("simd", 0),
                 Column::right("slot", 0),
-                Column::left("value", 0),
+                Column::left("value", 0).holding(CellType::Bits),
             ]
         }
     }

@@ -17,23 +17,23 @@ impl Lister for Info {
     const NOTHING: &str = "";
 
     fn columns(format: Format) -> &'static [Column] {
-        const ALL: &[Column; 15] = &Column::named([
-            "arch",
-            "bytes",
-            "tokens",
-            "captures",
-            "last_time",
-            "engine",
-            "losses",
-            "stalls",
-            "stalled_cycles",
-            "unknown_tokens",
-            "cut_off",
-            "damaged",
-            "chip",
-            "header",
-            "kinds",
-        ]);
+        const ALL: &[Column; 15] = &[
+            Column::text("arch"),
+            Column::integer("bytes"),
+            Column::integer("tokens"),
+            Column::integer("captures"),
+            Column::integer("last_time"),
+            Column::integer("engine"),
+            Column::integer("losses"),
+            Column::integer("stalls"),
+            Column::integer("stalled_cycles"),
+            Column::integer("unknown_tokens"),
+            Column::flag("cut_off"),
+            Column::flag("damaged"),
+            Column::text("chip"),
+            Column::text("header"),
+            Column::text("kinds"),
+        ];
         match format {
             Format::Table => &[],
             Format::Csv => &ALL[..13],

@@ -7,6 +7,7 @@ use sqtt::{Misfit, Outcome, Piece, Site, Walked};
 use super::rows::{Column, Format, Sheet};
 use super::{ListArgs, Lister, Page, Stop};
 use crate::code_files::CodeArgs;
+use crate::host::CellType;
 use crate::hotspots::words::{HOW_TO_GIVE_CODE, address_share};
 use crate::input::NameArgs;
 
@@ -56,8 +57,8 @@ impl Lister for Instructions {
             Column::left("class", 0),
             Column::right("stall", 6),
             Column::right("duration", 0),
-            Column::right("code_object", 0),
-            Column::right("address", 8),
+            Column::right("code_object", 0).holding(CellType::Bits),
+            Column::right("address", 8).holding(CellType::Bits),
             Column::right("dispatch", 0),
             Column::left("instruction", 0),
         ];

@@ -2,6 +2,7 @@
 
 mod analyses;
 pub mod append;
+mod column;
 mod fields;
 mod info;
 mod instructions;
@@ -11,6 +12,7 @@ mod scan;
 mod tokens;
 
 use std::fmt::Write as _;
+use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
 use clap::Args;
@@ -74,17 +76,19 @@ impl ListArgs {
 
     fn run_on<L: Lister>(&self, input: &Input, lister: &L) -> Result<()> {
         if self.format == Format::Csv {
-            report::print(rows::csv_heading(L::columns(self.format)))?;
+            rows::print_heading(rows::STREAM, L::columns(self.format))?;
         }
-        let job = Job { lister, format: self.format, input };
+        let job = Job { lister, format: self.format, input, held: AtomicUsize::new(0) };
         let work = |stream: Result<Stream>, emit: Emit| match stream {
             Ok(stream) => job.list(stream, None, emit),
             Err(error) => emit(&mut Piece::Error(format!("{error:#}"))),
         };
         let mut titled = false;
         input.for_each_in_order(L::READ_AHEAD, work, |piece| match piece.take_postponed() {
-            Some((stream, printed)) => job.list(stream, Some(printed), &mut |piece| piece.print(&mut titled)),
-            None => piece.print(&mut titled),
+            Some((stream, printed)) => {
+                job.list(stream, Some(printed), &mut |piece| piece.print(&mut titled, &job.held))
+            }
+            None => piece.print(&mut titled, &job.held),
         })
     }
 }
@@ -94,6 +98,7 @@ struct Job<'a, L> {
     lister: &'a L,
     format: Format,
     input: &'a Input,
+    held: AtomicUsize,
 }
 
 impl<L: Lister> Job<'_, L> {
@@ -112,7 +117,7 @@ impl<L: Lister> Job<'_, L> {
                 sheet.heading(heading);
             }
         }
-        let mut page = Page::new(self.input, &stream, &mut *emit, heading, printed.unwrap_or(0));
+        let mut page = Page::new(self.input, &self.held, &stream, &mut *emit, heading, printed.unwrap_or(0));
         match self.lister.list(&sheet, &mut page) {
             Ok(outcome) => page.finish(&name, L::NOTHING, &outcome),
             Err(Stop::Postponed { printed }) => emit(&mut Piece::Postponed(Box::new(stream), printed)),

@@ -14,7 +14,6 @@ use crate::report;
 
 /// The most bytes of rows that wait for their turn. A stream that would pass it is postponed, and read again in its turn.
 const MOST_HELD: usize = 32 << 20;
-static HELD: AtomicUsize = AtomicUsize::new(0);
 
 /// Rows are gathered until they are this long.
 const WORTH_PRINTING: usize = 1 << 16;
@@ -33,6 +32,8 @@ pub type Emit<'a> = &'a mut (dyn FnMut(&mut Piece) -> Result<()> + Send);
 /// One stream, and where its rows and messages go.
 pub struct Page<'a> {
     input: &'a Input,
+    /// The bytes of all the command's rows that are waiting.
+    held: &'a AtomicUsize,
     pub stream: &'a Stream,
     emit: Emit<'a>,
     /// A table's heading, until its first row comes.
@@ -45,12 +46,13 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     pub fn new(
         input: &'a Input,
+        held: &'a AtomicUsize,
         stream: &'a Stream,
         emit: Emit<'a>,
         heading: Option<Vec<u8>>,
         printed_before: usize,
     ) -> Self {
-        Self { input, stream, emit, heading, length: 0, printed_before }
+        Self { input, held, stream, emit, heading, length: 0, printed_before }
     }
 
     pub fn reading(&self) -> Reading<'a> {
@@ -69,7 +71,7 @@ impl<'a> Page<'a> {
         self.length += text.len();
         text.drain(..repeated);
 
-        let held = HELD.fetch_add(text.capacity(), Relaxed) + text.capacity();
+        let held = self.held.fetch_add(text.capacity(), Relaxed) + text.capacity();
         let mut piece = Piece::Text(mem::take(text));
         (self.emit)(&mut piece).map_err(Stop::Write)?;
         match piece {
@@ -128,7 +130,7 @@ impl Piece {
     }
 
     /// `titled` tells whether a table came before, which a blank line then sets off.
-    pub fn print(&self, titled: &mut bool) -> Result<()> {
+    pub fn print(&self, titled: &mut bool, held: &AtomicUsize) -> Result<()> {
         match self {
             Self::Taken | Self::Postponed(..) => {}
             Self::Title(title) => {
@@ -136,7 +138,7 @@ impl Piece {
                 report::print(format!("{gap}{title}\n"))?;
             }
             Self::Text(text) => {
-                HELD.fetch_sub(text.capacity(), Relaxed);
+                held.fetch_sub(text.capacity(), Relaxed);
                 report::print(text)?;
             }
             Self::Note(note) => report::print(note)?,

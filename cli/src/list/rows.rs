@@ -4,8 +4,12 @@ use clap::ValueEnum;
 use sqtt::{Arch, Kind};
 
 use super::append::{Snippet, push_decimal, push_hex};
-use crate::report::{TO_TERMINAL, printable};
+pub use super::column::Column;
+use crate::host::{self, CellType};
+use crate::report::{self, TO_TERMINAL, printable};
 
+/// The first column of a command that lists streams.
+pub const STREAM: &str = "stream";
 /// The characters of a kernel's name that a table shows.
 const NAME_WIDTH: usize = 80;
 
@@ -19,48 +23,29 @@ pub enum Format {
     Jsonl,
 }
 
-/// A column after `stream`. In a table, a cell that is wider than `width` pushes the rest of its row aside.
-pub struct Column {
-    name: &'static str,
-    width: usize,
-    right_aligned: bool,
+/// How a sheet writes its cells: in one of the formats or, in place of CSV, for a [`Host`](host::Host).
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Encoding {
+    Table,
+    Csv,
+    Jsonl,
+    Words,
 }
 
-impl Column {
-    pub const fn right(name: &'static str, width: usize) -> Self {
-        Self { name, width, right_aligned: true }
+/// Starts CSV, or tells the host of the columns. The first is text, and is named `first`.
+pub fn print_heading(first: &'static str, columns: &[Column]) -> anyhow::Result<()> {
+    let later = columns.iter().map(|column| (column.name, column.cell_type));
+    let all = Vec::from_iter([(first, CellType::Text)].into_iter().chain(later));
+    match host::current() {
+        Some(host) => Ok(host.columns(&all)?),
+        None => report::print(Vec::from_iter(all.iter().map(|&(name, _)| name)).join(",") + "\n"),
     }
-
-    pub const fn left(name: &'static str, width: usize) -> Self {
-        Self { name, width, right_aligned: false }
-    }
-
-    /// Columns that no table shows.
-    pub const fn named<const N: usize>(names: [&'static str; N]) -> [Self; N] {
-        let mut columns = [const { Self::left("", 0) }; N];
-        let mut index = 0;
-        while index < N {
-            columns[index].name = names[index];
-            index += 1;
-        }
-        columns
-    }
-}
-
-/// The line that CSV starts with.
-pub fn csv_heading(columns: &[Column]) -> String {
-    csv_heading_after("stream", columns)
-}
-
-/// The same, where the first column has another name.
-pub fn csv_heading_after(first: &str, columns: &[Column]) -> String {
-    let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
-    format!("{first},{}\n", names.join(","))
 }
 
 /// The shape of one stream's rows.
 pub struct Sheet {
     format: Format,
+    encoding: Encoding,
     columns: &'static [Column],
     /// What every row starts with: the stream's name, quoted once.
     start: Snippet,
@@ -72,21 +57,31 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(format: Format, columns: &'static [Column], stream: &str, arch: Arch) -> Self {
-        Self::after("stream", format, columns, stream, arch)
+        Self::after(STREAM, format, columns, stream, arch)
     }
 
     /// The same, where the first column has another name. It has `value` in every row.
     pub fn after(first: &str, format: Format, columns: &'static [Column], value: &str, arch: Arch) -> Self {
+        let encoding = match format {
+            Format::Table => Encoding::Table,
+            Format::Csv if host::current().is_some() => Encoding::Words,
+            Format::Csv => Encoding::Csv,
+            Format::Jsonl => Encoding::Jsonl,
+        };
         let mut start = Vec::new();
         if format == Format::Jsonl {
             start.extend_from_slice(["{\"", first, "\":"].concat().as_bytes());
         }
         if format != Format::Table {
-            push_quoted(&mut start, format, value);
+            encoding.push_text(&mut start, value);
         }
         let keys = columns.iter().map(|column| Snippet::new([",\"", column.name, "\":"].concat())).collect();
-        let kinds = arch.kinds().map(|kind| Snippet::new(kind.name())).collect();
-        Self { format, columns, start: Snippet::new(start), keys, kinds }
+        let kind_cell = |kind: Kind| match encoding {
+            Encoding::Words => Snippet::new(host::text_number(kind.name()).to_ne_bytes()),
+            _ => Snippet::new(kind.name()),
+        };
+        let kinds = arch.kinds().map(kind_cell).collect();
+        Self { format, encoding, columns, start: Snippet::new(start), keys, kinds }
     }
 
     pub fn format(&self) -> Format {
@@ -97,20 +92,21 @@ impl Sheet {
     #[inline(always)]
     pub fn row<'a>(&'a self, text: &'a mut Vec<u8>) -> Row<'a> {
         self.start.push_to(text);
-        Row { text, sheet: self, format: self.format, column: 0 }
+        Row { text, sheet: self, encoding: self.encoding, column: 0, empty_cells: 0 }
     }
 
     /// The cell of a kernel's name, for any number of rows. A table shortens it.
     pub fn name_cell(&self, name: &str) -> Snippet {
         let width = if self.format == Format::Table { NAME_WIDTH } else { usize::MAX };
         let mut cell = Vec::new();
-        push_quoted(&mut cell, self.format, &sqtt::shortened(name, width));
+        self.encoding.push_text(&mut cell, &sqtt::shortened(name, width));
         Snippet::new(cell)
     }
 
     /// Writes the columns' names as a row.
     pub fn heading(&self, text: &mut Vec<u8>) {
-        self.columns.iter().fold(self.row(text), |row, column| row.word(column.name)).end();
+        let write = |row, column: &Column| Row::cell(row, true, |text| text.extend_from_slice(column.name.as_bytes()));
+        self.columns.iter().fold(self.row(text), write).end();
     }
 }
 
@@ -119,15 +115,19 @@ pub struct Row<'a> {
     text: &'a mut Vec<u8>,
     sheet: &'a Sheet,
     /// A copy, which the compiler knows that no write to `text` changes.
-    format: Format,
+    encoding: Encoding,
     /// The next to be filled.
     column: usize,
+    /// A bit for each cell so far that is empty.
+    empty_cells: u64,
 }
 
 impl Row<'_> {
     #[inline(always)]
     pub fn number(self, value: impl Into<Option<u64>>) -> Self {
+        self.expect(&[CellType::Integer, CellType::Bits]);
         match value.into() {
+            Some(value) if self.encoding == Encoding::Words => self.word_for_host(value),
             Some(value) => self.cell(false, |text| push_decimal(text, value)),
             None => self.empty(),
         }
@@ -136,14 +136,18 @@ impl Row<'_> {
     /// In JSON this is a string, because many readers round numbers to 53 bits.
     #[inline(always)]
     pub fn hex(self, value: impl Into<Option<u64>>) -> Self {
+        self.expect(&[CellType::Bits]);
         match value.into() {
+            Some(value) if self.encoding == Encoding::Words => self.word_for_host(value),
             Some(value) => self.cell(true, |text| push_hex(text, value)),
             None => self.empty(),
         }
     }
 
     pub fn flag(self, value: impl Into<Option<bool>>) -> Self {
+        self.expect(&[CellType::Flag]);
         match value.into() {
+            Some(value) if self.encoding == Encoding::Words => self.word_for_host(value.into()),
             Some(value) => self.cell(false, |text| text.extend_from_slice(if value { b"true" } else { b"false" })),
             None => self.empty(),
         }
@@ -158,7 +162,11 @@ impl Row<'_> {
     /// An identifier, which no format needs to escape.
     #[inline(always)]
     pub fn word(self, word: &str) -> Self {
-        self.cell(true, |text| text.extend_from_slice(word.as_bytes()))
+        self.expect(&[CellType::Text]);
+        match self.encoding {
+            Encoding::Words => self.word_for_host(host::text_number(word)),
+            _ => self.cell(true, |text| text.extend_from_slice(word.as_bytes())),
+        }
     }
 
     #[inline(always)]
@@ -171,9 +179,10 @@ impl Row<'_> {
 
     /// Text from an input.
     pub fn text(self, value: Option<&str>) -> Self {
-        let format = self.format;
+        self.expect(&[CellType::Text]);
+        let encoding = self.encoding;
         match value {
-            Some(value) => self.cell(false, |text| push_quoted(text, format, value)),
+            Some(value) => self.cell(false, |text| encoding.push_text(text, value)),
             None => self.empty(),
         }
     }
@@ -181,52 +190,86 @@ impl Row<'_> {
     /// A cell that [`Sheet::name_cell`] has prepared.
     #[inline(always)]
     pub fn prepared(self, cell: Option<&Snippet>) -> Self {
+        self.expect(&[CellType::Text]);
         match cell {
             Some(cell) => self.cell(false, |text| cell.push_to(text)),
             None => self.empty(),
         }
     }
 
+    #[inline(always)]
+    fn expect(&self, types: &[CellType]) {
+        if cfg!(debug_assertions) {
+            let Column { name, cell_type, .. } = &self.sheet.columns[self.column];
+            assert!(types.contains(cell_type), "the column `{name}` needs one of the types {types:?}");
+        }
+    }
+
+    #[inline(always)]
+    fn word_for_host(self, word: u64) -> Self {
+        self.text.extend_from_slice(&word.to_ne_bytes());
+        Self { column: self.column + 1, ..self }
+    }
+
     fn empty(self) -> Self {
-        let nothing: &[u8] = match self.format {
-            Format::Table => b"-",
-            Format::Csv => b"",
-            Format::Jsonl => b"null",
+        let nothing: &[u8] = match self.encoding {
+            Encoding::Table => b"-",
+            Encoding::Csv => b"",
+            Encoding::Jsonl => b"null",
+            Encoding::Words => {
+                return Self { empty_cells: self.empty_cells | (2 << self.column), ..self }.word_for_host(0);
+            }
         };
         self.cell(false, |text| text.extend_from_slice(nothing))
     }
 
     /// A cell that `write` fills with text that is fit for the format. In JSON, `quoted` puts it in a string.
+    ///
+    /// CSV may be going to a host, so it takes only the cells above.
     #[inline(always)]
     pub fn cell(self, quoted: bool, write: impl FnOnce(&mut Vec<u8>)) -> Self {
         let Self { text, sheet, column, .. } = self;
-        match self.format {
-            Format::Table => text.extend_from_slice(b"  "),
-            Format::Csv => text.push(b','),
-            Format::Jsonl => {
+        match self.encoding {
+            Encoding::Table => text.extend_from_slice(b"  "),
+            Encoding::Csv => text.push(b','),
+            Encoding::Jsonl => {
                 sheet.keys[column].push_to(text);
                 text.extend(quoted.then_some(b'"'));
             }
+            Encoding::Words => {}
         }
         let start = text.len();
         write(text);
-        match self.format {
-            Format::Table => pad(text, start, &sheet.columns[column]),
-            Format::Jsonl if quoted => text.push(b'"'),
-            Format::Csv | Format::Jsonl => {}
+        match self.encoding {
+            Encoding::Table => pad(text, start, &sheet.columns[column]),
+            Encoding::Jsonl if quoted => text.push(b'"'),
+            _ => {}
         }
-        Self { text, sheet, format: self.format, column: column + 1 }
+        Self { text, column: column + 1, ..self }
     }
 
     #[inline(always)]
     pub fn end(self) {
         debug_assert_eq!(self.column, self.sheet.columns.len(), "a row has one cell per column");
-        match self.format {
-            Format::Table => self.text.truncate(self.text.trim_ascii_end().len()),
-            Format::Csv => {}
-            Format::Jsonl => self.text.push(b'}'),
+        match self.encoding {
+            Encoding::Table => self.text.truncate(self.text.trim_ascii_end().len()),
+            Encoding::Csv => {}
+            Encoding::Jsonl => self.text.push(b'}'),
+            Encoding::Words => return self.text.extend_from_slice(&self.empty_cells.to_ne_bytes()),
         }
         self.text.push(b'\n');
+    }
+}
+
+impl Encoding {
+    /// Appends text from an input.
+    fn push_text(self, text: &mut Vec<u8>, value: &str) {
+        match self {
+            Self::Table => push_quoted(text, Format::Table, value),
+            Self::Csv => push_quoted(text, Format::Csv, value),
+            Self::Jsonl => push_quoted(text, Format::Jsonl, value),
+            Self::Words => text.extend_from_slice(&host::text_number(value).to_ne_bytes()),
+        }
     }
 }
 

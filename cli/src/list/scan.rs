@@ -4,6 +4,7 @@ use sqtt::{Capture, Outcome};
 
 use super::rows::{Column, Format, Sheet};
 use super::{Lister, Page, Stop};
+use crate::host::CellType;
 
 pub struct Scan;
 
@@ -12,7 +13,7 @@ impl Lister for Scan {
     const NOTHING: &str = "no rare tokens";
 
     fn columns(_: Format) -> &'static [Column] {
-        const { &[Column::right("bit_offset", 11), Column::left("kind", 12), Column::left("raw", 0)] }
+        const { &[Column::right("bit_offset", 11), Column::left("kind", 12), Column::left("raw", 0).holding(CellType::Bits)] }
     }
 
     fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {

@@ -9,6 +9,7 @@ use sqtt::{Arch, Kind, Outcome, Token};
 
 use super::rows::{Column, Format, Sheet};
 use super::{ListArgs, Lister, Page, Stop, fields};
+use crate::host::CellType;
 
 type Times = (Bound<u64>, Bound<u64>);
 
@@ -39,7 +40,7 @@ impl Lister for TokensArgs {
             Column::right("bit_offset", 11),
             Column::right("time", 11),
             Column::left("kind", 17),
-            Column::left("raw", 18),
+            Column::left("raw", 18).holding(CellType::Bits),
             Column::left("fields", 0),
         ];
         if format == Format::Csv { &ALL[..4] } else { ALL }

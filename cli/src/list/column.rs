@@ -1,0 +1,46 @@
+//! A column's name, type and look. The text formats and Python share this one definition.
+
+use crate::host::CellType;
+
+/// A column after the first. In a table, a cell that is wider than `width` pushes the rest of its row aside.
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub(super) name: &'static str,
+    pub(super) cell_type: CellType,
+    pub(super) width: usize,
+    pub(super) right_aligned: bool,
+}
+
+impl Column {
+    /// A column of integers, unless it is [holding](Self::holding) something else.
+    pub const fn right(name: &'static str, width: usize) -> Self {
+        Self { name, cell_type: CellType::Integer, width, right_aligned: true }
+    }
+
+    /// A column of text, unless it is [holding](Self::holding) something else.
+    pub const fn left(name: &'static str, width: usize) -> Self {
+        Self { name, cell_type: CellType::Text, width, right_aligned: false }
+    }
+
+    pub const fn holding(self, cell_type: CellType) -> Self {
+        Self { cell_type, ..self }
+    }
+
+    // The rest are for columns that no table shows.
+
+    pub const fn integer(name: &'static str) -> Self {
+        Self::right(name, 0)
+    }
+
+    pub const fn bits(name: &'static str) -> Self {
+        Self::right(name, 0).holding(CellType::Bits)
+    }
+
+    pub const fn flag(name: &'static str) -> Self {
+        Self::left(name, 0).holding(CellType::Flag)
+    }
+
+    pub const fn text(name: &'static str) -> Self {
+        Self::left(name, 0)
+    }
+}
