@@ -38,8 +38,8 @@ class Subject:
     def _variety(self, word: int) -> int:
         """How many sets of widths are one bit away from `word`.
 
-        If LLVM has no variant of an instruction for both of two widths, such as an image's data and its address, it
-        sizes neither. So each can be learnt only from a word in which the other is sound, and such a word has the most variety.
+        If LLVM has no variant of an image instruction for both its data and its address, it sizes neither. So each
+        width can be learnt only from a word in which the other is sound, and such a word has the most variety.
         """
         texts = (self._read(word ^ 1 << place) for place in self.form.entangled)
         return len({tuple(re.findall(r"\bv\[?[\d:]+", text)) for text in texts if text})

@@ -15,20 +15,32 @@ pub struct Instruction {
     pub(crate) target: Target,
     address: u64,
     pub(crate) word: Word,
-    /// The rows of its operation and of a second one. Data has neither.
-    pub(crate) rows: [Option<&'static Row>; 2],
+    pub(crate) reading: Reading,
+}
+
+/// What a word turns out to be. It is small enough to be returned in a register.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+pub(crate) struct Reading {
+    /// Its operation and a second one, as indices in `ROWS`. Data has neither.
+    rows: [u16; 2],
     /// Where its literal would start, in bytes.
-    pub(crate) literal_at: u8,
+    pub literal_at: u8,
     size: u8,
+}
+
+impl Reading {
+    #[inline]
+    pub fn row(self, operation: usize) -> Option<&'static Row> {
+        Some(self.rows[operation]).filter(|&index| index != 0).map(|index| &ROWS[usize::from(index)])
+    }
 }
 
 impl Instruction {
     #[inline]
     pub(crate) fn decode(target: Target, code: &[u8], address: u64) -> Self {
         let word = Word::new(code);
-        let known = identify(target.0.set, &word).filter(|&(_, _, size)| usize::from(size) <= code.len());
-        let (rows, literal_at, size) = known.unwrap_or(([None; 2], 0, if code.len() < 4 { 1 } else { 4 }));
-        Self { target, address, word, rows, literal_at, size }
+        Self { target, address, word, reading: read(target.0.set, &word, code.len()) }
     }
 
     /// The address that it was decoded at.
@@ -37,8 +49,9 @@ impl Instruction {
     }
 
     /// Its length in bytes. Data is 4 bytes, or 1 where fewer than that are left.
+    #[inline]
     pub fn size(&self) -> usize {
-        self.size.into()
+        self.reading.size.into()
     }
 
     /// Its machine code.
@@ -46,14 +59,14 @@ impl Instruction {
         &self.word.0[..self.size()]
     }
 
-    /// Whether it is no instruction that the target is known to have. Its text is then `.long` or `.byte`, and a number.
+    /// Whether it is no known instruction of the target. Its text is then `.long` or `.byte`, and a number.
     pub fn is_data(&self) -> bool {
-        self.rows[0].is_none()
+        self.reading.row(0).is_none()
     }
 
     /// The first word of its text, such as `v_add_f32_e32`. Data has none.
     pub fn name(&self) -> Option<&'static str> {
-        self.rows[0].map(Row::name)
+        self.reading.row(0).map(Row::name)
     }
 
     /// Where it goes, if it is a direct branch or call.
@@ -83,43 +96,64 @@ impl Row {
     }
 
     pub(crate) fn pieces(&self) -> impl Iterator<Item = &'static Piece> {
-        SHAPES[usize::from(self.2)].iter().map(|&index| &PIECES[usize::from(index)])
+        pieces(SHAPES[usize::from(self.2)].0)
     }
 }
 
-/// The rows of the instruction in `word`, the length of its form, and its whole length.
-fn identify(set: &Set, word: &Word) -> Option<([Option<&'static Row>; 2], u8, u8)> {
-    let generation = set.generation;
-    let row_in = |form: usize| {
-        let opcode = generation.forms[form].opcode.get(word);
-        let index = set.rows[form].get(opcode as usize).filter(|&&index| index != 0)?;
-        Some(&ROWS[usize::from(*index)])
-    };
-    let head = word.head();
-    let start = usize::from(generation.first_form[usize::from(word.0[3])]);
-    // An opcode that lacks a form may still have a plainer one, in which the form's bits are not used.
-    let forms = generation.forms.iter().enumerate().skip(start);
-    let mut least_bytes = 0;
-    let (form, row) =
-        forms.filter(|(_, form)| form.values.contains(&(head & form.mask))).find_map(|(index, form)| {
-            if form.always_adds {
-                least_bytes = form.bytes;
-            }
-            Some((form, row_in(index)?))
-        })?;
-    let mut added = added_bytes(generation, form, row, word)?;
-    let mut second = None;
+fn pieces(indices: &[u16]) -> impl Iterator<Item = &'static Piece> {
+    indices.iter().map(|&index| &PIECES[usize::from(index)])
+}
+
+/// Reads `word`, of which `available` bytes are code.
+fn read(set: &Set, word: &Word, available: usize) -> Reading {
+    let data = Reading { rows: [0; 2], literal_at: 0, size: if available < 4 { 1 } else { 4 } };
+    identify(set, word).filter(|known| usize::from(known.size) <= available).unwrap_or(data)
+}
+
+#[inline]
+fn identify(set: &Set, word: &Word) -> Option<Reading> {
+    let (form, row, least_bytes) = form_and_row(set, word)?;
+    let mut added = added_bytes(set.generation, form, row, word)?;
+    let mut second = 0;
     if let Some(index) = form.second {
-        let row = second.insert(row_in(index.into())?);
-        added = added.max(added_bytes(generation, form, row, word)?);
+        second = row_in(set, index.into(), word)?;
+        added = added.max(added_bytes(set.generation, form, second, word)?);
     }
-    Some(([Some(row), second], form.bytes, least_bytes.max(form.bytes + added)))
+    Some(Reading { rows: [row, second], literal_at: form.bytes, size: least_bytes.max(form.bytes + added) })
+}
+
+/// The first form that fits `word` and has its opcode, that row, and the length that forms before it insist on.
+#[inline]
+fn form_and_row(set: &Set, word: &Word) -> Option<(&'static Form, u16, u8)> {
+    let first = usize::from(set.generation.first_form[usize::from(word.0[3])]);
+    let head = word.head();
+    let mut least_bytes = 0;
+    for (index, form) in (first..).zip(&set.generation.forms[first..]) {
+        if !form.values.contains(&(head & form.mask)) {
+            continue;
+        }
+        if let Some(row) = row_in(set, index, word) {
+            return Some((form, row, least_bytes));
+        }
+        // An opcode that lacks a form may still have a plainer one, in which the form's bits are not used.
+        if form.always_adds {
+            least_bytes = form.bytes;
+        }
+    }
+    None
+}
+
+#[inline]
+fn row_in(set: &Set, form: usize, word: &Word) -> Option<u16> {
+    let opcode = set.generation.forms[form].opcode.get(word);
+    set.rows[form].get(opcode as usize).copied().filter(|&index| index != 0)
 }
 
 /// The length of the literal that a row's operands share. `None` if one of them is a reserved source.
-fn added_bytes(generation: &Generation, form: &Form, row: &Row, word: &Word) -> Option<u8> {
+#[inline(always)]
+fn added_bytes(generation: &Generation, form: &Form, row: u16, word: &Word) -> Option<u8> {
     let mut added = 0;
-    for piece in row.pieces() {
+    for piece in pieces(SHAPES[usize::from(ROWS[usize::from(row)].2)].1) {
         match piece {
             Piece::Number(number) => added = added.max(number.adds),
             Piece::Register(register) => match generation.sources.get(register.source(word) as usize) {
@@ -164,7 +198,7 @@ impl Iterator for Instructions<'_> {
     fn next(&mut self) -> Option<Instruction> {
         let instruction = self.target.decode(self.code, self.address)?;
         self.code = &self.code[instruction.size()..];
-        self.address = self.address.wrapping_add(instruction.size.into());
+        self.address = self.address.wrapping_add(instruction.size() as u64);
         Some(instruction)
     }
 }

@@ -29,8 +29,14 @@ impl Word {
     /// `width` bits from bit `first`. More than 56 must start on a byte.
     #[inline]
     pub fn bits(&self, first: u8, width: u8) -> u64 {
-        let bytes = self.0[usize::from(first / 8)..].first_chunk().copied().unwrap_or_default();
-        (u64::from_le_bytes(bytes) >> (first % 8)) & ones(width)
+        self.bits_from(first) & ones(width)
+    }
+
+    /// At least 56 bits, from bit `first`.
+    #[inline]
+    fn bits_from(&self, first: u8) -> u64 {
+        let bytes = self.0[usize::from(first / 8).min(MAX_BYTES)..].first_chunk().copied().unwrap_or_default();
+        u64::from_le_bytes(bytes) >> (first % 8)
     }
 
     /// The first 128 bits, which hold all that tells encodings apart.
@@ -42,8 +48,8 @@ impl Word {
 
 /// A number with its low `width` bits set.
 #[inline]
-pub(crate) fn ones(width: u8) -> u64 {
-    u64::MAX.checked_shr(64 - u32::from(width)).unwrap_or(0)
+pub(crate) const fn ones(width: u8) -> u64 {
+    u64::MAX.unbounded_shr(64 - width as u32)
 }
 
 /// A number of `width` bits, taken as signed.
@@ -60,11 +66,26 @@ pub(crate) struct Field {
     pub invert: u16,
     /// If set, the field is one bit, which says whether the pieces have this value.
     pub equals: Option<u16>,
+    /// Nearly every field is one plain piece, which starts at `first` and is read through `mask`. In others that is 0.
+    first: u8,
+    mask: u64,
 }
 
 impl Field {
+    pub const fn new(pieces: &'static [(u8, u8)], invert: u16, equals: Option<u16>) -> Self {
+        let (first, mask) = match (pieces, invert, equals) {
+            (&[(first, width)], 0, None) => (first, ones(width)),
+            _ => (0, 0),
+        };
+        Self { pieces, invert, equals, first, mask }
+    }
+
     #[inline]
     pub fn get(&self, word: &Word) -> u64 {
+        if self.mask != 0 { word.bits_from(self.first) & self.mask } else { self.gather(word) }
+    }
+
+    fn gather(&self, word: &Word) -> u64 {
         let mut value = 0;
         let mut filled = 0;
         for &(first, width) in self.pieces {
@@ -168,6 +189,10 @@ pub(crate) enum Source {
 /// An opcode in one form: its name's start and length in `NAMES`, and its index in `SHAPES`.
 pub(crate) struct Row(pub u32, pub u8, pub u16);
 
+/// What a row shows, as indices in `PIECES`: all of it, and then the few pieces that decoding must look at, since they
+/// can add a literal or name a reserved source.
+pub(crate) struct Shape(pub &'static [u16], pub &'static [u16]);
+
 /// One thing that an instruction's text shows. An *operand* follows a comma, and a *modifier* a space.
 pub(crate) enum Piece {
     Register(Register),
@@ -199,6 +224,8 @@ pub(crate) struct Register {
     pub neg: Option<u8>,
     pub abs: Option<u8>,
     pub sext: Option<u8>,
+    /// All four of those bits. Mostly none is set, which one test tells.
+    pub switches: u128,
     pub half: Half,
 }
 
@@ -206,7 +233,7 @@ impl Register {
     pub const HIDDEN: u8 = u8::MAX;
     /// What the generated tables leave unsaid.
     pub const PLAIN: Self = Self {
-        field: Field { pieces: &[], invert: 0, equals: None },
+        field: Field::new(&[], 0, None),
         shift: 0,
         file: File::Any,
         widths: &[1],
@@ -217,6 +244,7 @@ impl Register {
         neg: None,
         abs: None,
         sext: None,
+        switches: 0,
         half: Half::Whole,
     };
 
@@ -228,6 +256,10 @@ impl Register {
 
     #[inline]
     pub fn width(&self, word: &Word) -> u8 {
+        if let [only] = self.widths { *only } else { self.chosen_width(word) }
+    }
+
+    fn chosen_width(&self, word: &Word) -> u8 {
         let selection = self.by.iter().rev().fold(0, |high, field| high << field.width() | field.get(word));
         self.widths[selection as usize]
     }

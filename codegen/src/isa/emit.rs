@@ -141,7 +141,8 @@ fn instruction_sets(code: &mut Code, generations: &[Generation], sets: &Sets) {
             tables.push(format!("NAMES_{index}"));
         }
         code.lines(&format!(
-            "/// The instructions of {}.\nstatic {}: Set = Set {{ generation: &GENERATION_{}, rows: &[\n{}], names: &[\n{}] }};",
+            "/// The instructions of {}.\nstatic {}: Set = Set {{ generation: &GENERATION_{}, \
+            rows: &[\n{}], names: &[\n{}] }};",
             set.name,
             set_name(&set.name),
             set.generation,
@@ -166,10 +167,8 @@ fn rows(code: &mut Code, sets: &Sets) {
     ));
     let names = lined(names.values.iter().map(|name| format!("{name}\\")));
     code.lines(&format!("/// The rows' names, one after another.\npub(crate) static NAMES: &str = \"\\\n{names}\";"));
-    let shapes = packed(sets.shapes.values.iter().map(|pieces| format!("&{pieces:?}")));
-    code.lines(&format!(
-        "/// What rows show, as indices in `PIECES`.\npub(crate) static SHAPES: &[&[u16]] = &[\n{shapes}];"
-    ));
+    let shapes = packed(sets.shapes.values.iter().map(|[all, bearing]| format!("Shape(&{all:?}, &{bearing:?})")));
+    code.lines(&format!("/// What rows show.\npub(crate) static SHAPES: &[Shape] = &[\n{shapes}];"));
     let pieces = lined(sets.pieces.values.iter().map(|(text, piece)| format!("{piece}, // {}", printable(text))));
     code.lines(&format!("/// Every operand and modifier.\npub(crate) static PIECES: &[Piece] = &[\n{pieces}];"));
 }

@@ -9,8 +9,8 @@ use crate::front::source::Span;
 
 /// The longest instruction.
 pub(super) const MAX_BYTES: u64 = 24;
-/// The bits in which a test may lie.
-const TESTED_BITS: u32 = 128;
+/// The bits in which a test, or a switch of a register, may lie.
+pub(super) const TESTED_BITS: u32 = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Piece {
@@ -81,7 +81,7 @@ impl fmt::Display for Field {
         let pieces = Vec::from_iter(self.pieces.iter().map(|piece| (piece.first, piece.width)));
         let inverted = |piece: &Piece| if piece.is_inverted { (1 << piece.width) - 1 } else { 0 };
         let invert = self.pieces.iter().rev().fold(0_u128, |high, piece| high << piece.width | inverted(piece));
-        write!(f, "Field {{ pieces: &{pieces:?}, invert: {invert}, equals: {:?} }}", self.equals)
+        write!(f, "Field::new(&{pieces:?}, {invert}, {:?})", self.equals)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use heck::ToUpperCamelCase;
 
-use super::field::{Field, MAX_BYTES};
+use super::field::{Field, MAX_BYTES, TESTED_BITS};
 use crate::front::diagnostic::Diagnostic;
 use crate::front::entry::Entry;
 
@@ -121,7 +121,7 @@ impl Register {
             shift: integer("shift", 4).unwrap_or(0),
             by,
             off: entry.get("off").and_then(text),
-            switches: SWITCHES.map(|key| integer(key, 8 * MAX_BYTES - 1)),
+            switches: SWITCHES.map(|key| integer(key, u64::from(TESTED_BITS) - 1)),
         })
     }
 }

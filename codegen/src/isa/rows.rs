@@ -44,7 +44,8 @@ pub(super) struct Sets {
     pub tables: Pool<String>,
     /// Each is a word of a row's text, and its expression.
     pub pieces: Pool<(String, String)>,
-    pub shapes: Pool<Vec<usize>>,
+    /// All of a text's pieces, and those that bear on its length.
+    pub shapes: Pool<[Vec<usize>; 2]>,
     /// Names with their shapes.
     pub rows: Pool<(String, usize)>,
     pub sets: Vec<Set>,
@@ -177,14 +178,17 @@ fn is_opcode(entry: &Node) -> bool {
     entry.name.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
 
+/// What has been worked out, by the indices of a generation and a form and then by `K`. `None` for what is at fault.
+type Memo<K, V> = HashMap<(usize, usize, K), Option<V>>;
+
 /// Fills the pools. Build scripts are not optimised, so what many rows or targets share is worked out once.
 struct Builder<'a> {
     sink: &'a Sink,
     sets: Sets,
-    /// By generation and form, and then by the word of text, or by where the text or the row is stated.
-    pieces: HashMap<(usize, usize, &'a str), Option<usize>>,
-    shapes: HashMap<(usize, usize, Span), Option<(&'a str, usize)>>,
-    rows: HashMap<(usize, usize, Span), Option<usize>>,
+    /// By the word of text, or by where the text or the row is stated.
+    pieces: Memo<&'a str, usize>,
+    shapes: Memo<Span, (&'a str, usize)>,
+    rows: Memo<Span, usize>,
 }
 
 impl<'a> Builder<'a> {
@@ -264,8 +268,10 @@ impl<'a> Builder<'a> {
                     Some(sets.pieces.add((word.to_owned(), expression)))
                 })
             };
-            let shape = words.map(piece).collect::<Option<_>>()?;
-            Some((suffix, sets.shapes.add(shape)))
+            let all: Vec<usize> = words.clone().map(piece).collect::<Option<_>>()?;
+            let bearing = words.zip(&all).filter(|(word, _)| shape::bears_on_length(word, form));
+            let bearing = bearing.map(|(_, &index)| index).collect();
+            Some((suffix, sets.shapes.add([all, bearing])))
         })
     }
 }

@@ -52,6 +52,18 @@ pub(super) fn piece(text: &str, form: &Form, row: Entry<'_>, table: &mut impl Fn
     )
 }
 
+/// Whether the piece that a word of a row's text stands for can add a literal, or name a reserved source.
+pub(super) fn bears_on_length(text: &str, form: &Form) -> bool {
+    let mut words = text.split(':');
+    let name = words.next();
+    form.operands.iter().find(|operand| Some(operand.name.as_str()) == name).is_some_and(|operand| {
+        match &operand.kind {
+            Kind::Register(register) => !register.is_vector || words.any(|word| word == "scalar"),
+            _ => operand.adds() > 0,
+        }
+    })
+}
+
 /// The error is the trait at fault.
 fn expression<'a>(
     operand: &Operand,
@@ -72,7 +84,8 @@ fn expression<'a>(
         }
         (_, [unwanted, ..]) => return Err(unwanted),
         (Kind::Number { notation, label, always, adds }, []) => format!(
-            "Piece::Number(Number {{ field: {field}, notation: Notation::{notation}, label: {label:?}, always: {always}, adds: {adds} }})"
+            "Piece::Number(Number {{ field: {field}, notation: Notation::{notation}, label: {label:?}, \
+            always: {always}, adds: {adds} }})"
         ),
         (Kind::Flag { label }, []) => format!("Piece::Flag({field}, {label:?})"),
         (Kind::Names { is_operand }, []) => {
@@ -112,6 +125,11 @@ fn register_expression<'a>(field: &Field, register: &Register, traits: &[&'a str
     let switch = |name: &str| register.switches[SWITCHES.iter().position(|&each| each == name)?];
     let mut file = if register.is_vector { "Vector" } else { "Any" };
     let mut members = String::new();
+    let mut switches = 0_u128;
+    let mut switched = |name: &str, bit: u64| {
+        switches |= 1 << bit;
+        format!("{name}: Some({bit})")
+    };
     for (index, &each) in traits.iter().enumerate() {
         let member = match each {
             _ if traits[..index].contains(&each) => None,
@@ -120,8 +138,8 @@ fn register_expression<'a>(field: &Field, register: &Register, traits: &[&'a str
                 false => format!("half: Half::Bit({bit})"),
             }),
             // In the long encodings, an integer operand is sign-extended by the bit that negates a float.
-            "sext" => switch(each).or(switch("neg")).map(|bit| format!("sext: Some({bit})")),
-            _ if SWITCHES.contains(&each) => switch(each).map(|bit| format!("{each}: Some({bit})")),
+            "sext" => switch(each).or(switch("neg")).map(|bit| switched(each, bit)),
+            _ if SWITCHES.contains(&each) => switch(each).map(|bit| switched(each, bit)),
             _ => match (variant(&FILES, each), variant(&TYPES, each)) {
                 (Some(stated), _) => {
                     file = stated;
@@ -132,6 +150,9 @@ fn register_expression<'a>(field: &Field, register: &Register, traits: &[&'a str
             },
         };
         _ = write!(members, "{}, ", member.ok_or(each)?);
+    }
+    if switches != 0 {
+        _ = write!(members, "switches: {switches:#x}, ");
     }
     if register.shift != 0 {
         _ = write!(members, "shift: {}, ", register.shift);

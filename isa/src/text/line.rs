@@ -1,31 +1,55 @@
 //! A line of text on the stack.
 
-/// More than any instruction's text.
-const CAPACITY: usize = 512;
+/// The digits of each number below 512, which covers registers. The last byte is how many there are.
+const DIGITS: [[u8; 4]; 512] = {
+    let mut table = [[0; 4]; 512];
+    let mut number = 0;
+    while number < table.len() {
+        let digits = [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+        table[number] = match number {
+            0..10 => [digits[2], 0, 0, 1],
+            10..100 => [digits[1], digits[2], 0, 2],
+            _ => [digits[0], digits[1], digits[2], 3],
+        };
+        number += 1;
+    }
+    table
+};
 
-/// ASCII text. Writing wraps around at the end, which spares each byte a check of its place.
-pub(super) struct Line {
-    bytes: [u8; CAPACITY],
+/// ASCII text. What does not fit is counted, and not written.
+pub(super) struct Line<'room> {
+    bytes: &'room mut [u8],
     len: usize,
 }
 
-impl Line {
-    pub fn new() -> Self {
-        Self { bytes: [0; CAPACITY], len: 0 }
+impl<'room> Line<'room> {
+    pub fn new(room: &'room mut [u8]) -> Self {
+        Self { bytes: room, len: 0 }
     }
 
     pub fn len(&self) -> usize {
         self.len
     }
 
-    pub fn as_str(&self) -> &str {
-        str::from_utf8(self.bytes[..self.len.min(CAPACITY)].trim_ascii_end()).unwrap_or_default()
+    /// The text, if it fitted, with the spare bytes that `some_of` needs.
+    pub fn finish(self) -> Option<&'room str> {
+        let room = str::from_utf8(self.bytes).ok().filter(|room| self.len + 4 <= room.len())?;
+        Some(room[..self.len].trim_ascii_end())
     }
 
     #[inline]
     pub fn byte(&mut self, byte: u8) -> &mut Self {
-        self.bytes[self.len % CAPACITY] = byte;
-        self.len += 1;
+        self.some_of([byte; 4], 1)
+    }
+
+    /// Writes the first `count` of `bytes`, with no branch on that count.
+    #[inline]
+    pub fn some_of(&mut self, bytes: [u8; 4], count: usize) -> &mut Self {
+        let start = self.len;
+        if let Some(room) = self.bytes.get_mut(start..start + 4) {
+            room.copy_from_slice(&bytes);
+        }
+        self.len = start + count;
         self
     }
 
@@ -49,10 +73,9 @@ impl Line {
 
     #[inline]
     pub fn decimal(&mut self, value: u64) -> &mut Self {
-        match value {
-            0..10 => self.byte(b'0' + value as u8),
-            10..100 => self.byte(b'0' + (value / 10) as u8).byte(b'0' + (value % 10) as u8),
-            _ => self.long_decimal(value),
+        match usize::try_from(value).ok().and_then(|value| DIGITS.get(value)) {
+            Some(&digits) => self.some_of(digits, digits[3].into()),
+            None => self.long_decimal(value),
         }
     }
 

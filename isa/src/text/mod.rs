@@ -10,41 +10,59 @@ use line::Line;
 use crate::instruction::Instruction;
 use crate::tables::{List, Named, Notation, Number, Piece, Row, Set, Type, Word, sign_extend};
 
-/// Hands the instruction's text to `take`.
-pub(crate) fn write<T>(instruction: &Instruction, take: impl FnOnce(&str) -> T) -> T {
-    let mut line = Line::new();
-    fill(instruction, &mut line);
-    take(line.as_str())
-}
+/// Room for most instructions' text, which is quicker to clear and to check, and room for any.
+const USUAL_ROOM: usize = 96;
+const AMPLE_ROOM: usize = 512;
 
-fn fill(instruction: &Instruction, line: &mut Line) {
-    let word = &instruction.word;
-    let [Some(first), second] = instruction.rows else {
-        let bytes = instruction.size() as u8;
-        line.text(if bytes == 1 { ".byte " } else { ".long " });
-        line.padded_hex(word.bits(0, 8 * bytes), 2 * u32::from(bytes));
-        return;
-    };
-    let set = instruction.target.0.set;
-    let mut printer = Printer { line, set, word, literal_at: instruction.literal_at, name: "", operands: 0 };
-    printer.operation(first);
-    if let Some(second) = second {
-        printer.line.text(" :: ");
-        printer.operation(second);
+/// Checking that bytes are UTF-8 is quickest if they are aligned.
+#[repr(align(16))]
+struct Room<const BYTES: usize>([u8; BYTES]);
+
+/// Hands the instruction's text to `take`.
+#[inline]
+pub(crate) fn write<T>(instruction: &Instruction, take: impl FnOnce(&str) -> T) -> T {
+    match text_in(&mut Room([0; USUAL_ROOM]).0, instruction) {
+        Some(text) => take(text),
+        None => take(text_in(&mut Room([0; AMPLE_ROOM]).0, instruction).unwrap_or_default()),
     }
 }
 
-struct Printer<'a> {
-    line: &'a mut Line,
+fn text_in<'a>(room: &'a mut [u8], instruction: &Instruction) -> Option<&'a str> {
+    let mut printer = Printer {
+        line: Line::new(room),
+        set: instruction.target.0.set,
+        word: &instruction.word,
+        literal_at: instruction.reading.literal_at,
+        name: "",
+        operands: 0,
+    };
+    match instruction.reading.row(0) {
+        Some(first) => printer.operation(first),
+        None => printer.data(instruction.size() as u8),
+    }
+    if let Some(second) = instruction.reading.row(1) {
+        printer.line.text(" :: ");
+        printer.operation(second);
+    }
+    printer.line.finish()
+}
+
+struct Printer<'room, 'word> {
+    line: Line<'room>,
     set: &'static Set,
-    word: &'a Word,
+    word: &'word Word,
     literal_at: u8,
     /// The operation being printed, and how many of its operands have been.
     name: &'static str,
     operands: usize,
 }
 
-impl Printer<'_> {
+impl<'room> Printer<'room, '_> {
+    fn data(&mut self, bytes: u8) {
+        self.line.text(if bytes == 1 { ".byte " } else { ".long " });
+        self.line.padded_hex(self.word.bits(0, 8 * bytes), 2 * u32::from(bytes));
+    }
+
     fn operation(&mut self, row: &Row) {
         self.name = row.name();
         self.operands = 0;
@@ -74,17 +92,15 @@ impl Printer<'_> {
 
     /// Starts an operand.
     #[inline]
-    fn operand(&mut self) -> &mut Line {
-        if self.operands > 0 {
-            self.line.byte(b',');
-        }
+    fn operand(&mut self) -> &mut Line<'room> {
+        let (separator, count) = if self.operands > 0 { (*b",   ", 2) } else { (*b"    ", 1) };
         self.operands += 1;
-        self.modifier()
+        self.line.some_of(separator, count)
     }
 
     /// Starts a modifier.
     #[inline]
-    fn modifier(&mut self) -> &mut Line {
+    fn modifier(&mut self) -> &mut Line<'room> {
         self.line.byte(b' ')
     }
 

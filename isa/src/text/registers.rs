@@ -3,7 +3,8 @@
 use super::{Printer, constants, line::Line};
 use crate::tables::{FIRST_VECTOR, File, Half, Register, Source};
 
-impl Printer<'_> {
+impl Printer<'_, '_> {
+    #[inline]
     pub(super) fn register(&mut self, register: &Register) {
         let width = match register.width(self.word) {
             Register::HIDDEN => return,
@@ -13,8 +14,18 @@ impl Printer<'_> {
             }
             width => u64::from(width),
         };
-        let number = register.source(self.word);
-        let source = self.set.generation.sources.get(number as usize);
+        if self.word.head() & register.switches == 0 {
+            self.operand();
+            self.source(register, width, false);
+        } else {
+            self.switched(register, width);
+        }
+    }
+
+    /// An operand that is negated, say, or is an accumulator.
+    #[inline(never)]
+    fn switched(&mut self, register: &Register, width: u64) {
+        let source = self.set.generation.sources.get(register.source(self.word) as usize);
         let abs = self.is_set(register.abs);
         let neg = self.is_set(register.neg);
         // `-1` would be another constant, not this one negated.
@@ -31,15 +42,21 @@ impl Printer<'_> {
         if abs {
             self.line.byte(b'|');
         }
-        match source {
-            Some(source) => self.scalar(register, *source, width),
-            None => self.vector(register, number - FIRST_VECTOR, width),
-        }
+        self.source(register, width, self.is_set(register.acc));
         if abs {
             self.line.byte(b'|');
         }
         if call.is_some() {
             self.line.byte(b')');
+        }
+    }
+
+    #[inline(always)]
+    fn source(&mut self, register: &Register, width: u64, is_accumulator: bool) {
+        let number = register.source(self.word);
+        match self.set.generation.sources.get(number as usize) {
+            Some(source) => self.scalar(register, source, width),
+            None => self.vector(register, number - FIRST_VECTOR, width, is_accumulator),
         }
     }
 
@@ -61,8 +78,9 @@ impl Printer<'_> {
         bit.is_some_and(|bit| self.word.bits(bit, 1) == 1)
     }
 
-    fn vector(&mut self, register: &Register, number: u64, width: u64) {
-        let is_accumulator = matches!(register.file, File::Accumulator) || self.is_set(register.acc);
+    #[inline(always)]
+    fn vector(&mut self, register: &Register, number: u64, width: u64, is_accumulator: bool) {
+        let is_accumulator = is_accumulator || matches!(register.file, File::Accumulator);
         let (number, is_high) = match register.half {
             Half::Whole => (number, None),
             Half::Bit(bit) => (number, Some(self.is_set(Some(bit)))),
@@ -74,8 +92,8 @@ impl Printer<'_> {
         }
     }
 
-    fn scalar(&mut self, register: &Register, source: Source, width: u64) {
-        match source {
+    fn scalar(&mut self, register: &Register, source: &Source, width: u64) {
+        match *source {
             Source::Numbered(prefix, number) => {
                 // The hardware ignores the low bits of a misaligned number.
                 let alignment = width.next_power_of_two().min(4);
@@ -83,10 +101,10 @@ impl Printer<'_> {
             }
             Source::Special(name, pair) => _ = self.line.text(if width == 1 || pair.is_empty() { name } else { pair }),
             Source::Integer(value) => _ = self.line.signed(value.into()),
-            Source::Float(index) => constants::float(self.line, register.constants, index.into()),
+            Source::Float(index) => constants::float(&mut self.line, register.constants, index.into()),
             Source::Literal(bytes) => {
                 let value = self.literal(bytes);
-                constants::literal(self.line, register.constants, value, bytes);
+                constants::literal(&mut self.line, register.constants, value, bytes);
             }
             // A word with such an operand is data.
             Source::Reserved => {}

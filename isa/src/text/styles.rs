@@ -6,7 +6,7 @@ use crate::tables::{Field, Style, Styled, Wait, ones};
 /// The width of the constant in a scalar instruction's first word.
 const CONSTANT_BITS: u8 = 16;
 
-impl Printer<'_> {
+impl Printer<'_, '_> {
     pub(super) fn styled(&mut self, styled: &Styled) {
         let value = styled.field.get(self.word);
         match styled.style {
