@@ -11,7 +11,7 @@ const NUMBERS: [&str; 6] = ["decimal", "signed", "hex", "signed_hex", "constant"
 const OTHERS: [&str; 4] = ["flag", "list", "names", "style"];
 /// Each style, and the numbers of parts that it can have.
 const STYLES: [(&str, usize, usize); 8] = [
-    ("counts", 0, 0),
+    ("counts", 0, 8),
     ("delay", 2, 2),
     ("dependencies", 1, 16),
     ("hwreg", 2, 2),

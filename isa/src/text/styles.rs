@@ -10,12 +10,13 @@ impl Printer<'_, '_> {
     pub(super) fn styled(&mut self, styled: &Styled) {
         let value = styled.field.get(self.word);
         match styled.style {
-            Style::Counts => {
+            // With no parts of its own, it shows the counts that the instruction waits for.
+            Style::Counts if styled.parts.is_empty() => {
                 let counters = self.set.generation.counters(self.name).iter();
                 self.counts(counters.filter_map(|Wait(counter, field)| Some((counter.name(), (*field)?))));
             }
             Style::Dependencies if value & !covered(styled) != 0 => _ = self.operand().hex(value),
-            Style::Dependencies => self.counts(styled.parts.iter().copied()),
+            Style::Counts | Style::Dependencies => self.counts(styled.parts.iter().copied()),
             Style::Delay => self.delay(styled, value),
             Style::Hwreg => self.hwreg(styled, value),
             Style::Lanes => bracketed(self.modifier().text("dpp8:"), (0..8).map(|lane| (value >> (3 * lane)) % 8)),

@@ -30,6 +30,7 @@ fn instructions_that_grow() {
 
 #[test]
 fn other_families() {
+    reads("gfx1201", &[0xbf89_0432], "s_waitcnt vmcnt(1) expcnt(2) lgkmcnt(3)");
     reads("gfx900", &[0xc400_140f, 0x8cb4_4cbc], "exp mrt0 v188, v188, v76, v76 compr vm");
     reads("gfx1250", &[0xd071_0001, 0x7c00_0000, 0x7c7c_0400], "tensor_load_to_lds s[0:3], s[4:11]");
     reads(
