@@ -31,7 +31,7 @@
 //!
 //! With no features the crate has no run-time dependencies. `threads` spreads work over a rayon pool, `containers` opens
 //! `.rgp` files and tinygrad profiles, `disasm` lists machine code and follows waves through it,
-//! and `timeline` draws captures.
+//! `timeline` draws captures, and `specs` loads spec files with no rebuild.
 
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;
@@ -44,6 +44,8 @@ mod decode;
 mod kernel;
 mod report;
 mod run;
+#[cfg(feature = "specs")]
+pub mod spec;
 mod tables;
 mod token;
 mod write;
@@ -67,6 +69,8 @@ struct Manual;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__view as view;
+    #[cfg(target_arch = "x86_64")]
+    pub use crate::kernel::BackendTables;
     pub use crate::tables::layout::*;
     pub use crate::tables::meaning;
     pub use crate::tables::verify::require_version;

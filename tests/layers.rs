@@ -30,6 +30,7 @@ const LIBRARY: Layers = &[
     &["run"],
     &["report"],
     &["write"],
+    &["spec"],
 ];
 
 fn layer_of(layers: Layers, folder: &str) -> Option<usize> {

@@ -29,6 +29,11 @@ impl InputArgs {
     pub fn open(&self) -> Result<Input> {
         self.options.open(&self.paths)
     }
+
+    /// The file that `--spec` names.
+    pub fn spec(&self) -> Option<&PathBuf> {
+        self.options.spec.as_ref()
+    }
 }
 
 /// How to read traces.
@@ -36,6 +41,9 @@ impl InputArgs {
 pub struct ReadOptions {
     #[arg(long, value_name = "NAME", help_heading = "Reading", help = arch_help())]
     arch: Option<Arch>,
+    /// Read every stream as the generation that this spec describes, with no rebuild
+    #[arg(long, value_name = "FILE.toml", help_heading = "Reading", conflicts_with = "arch")]
+    spec: Option<PathBuf>,
     /// The chip that was traced, such as gfx950, where the capture does not say
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     chip: Option<Chip>,
@@ -57,17 +65,23 @@ fn arch_help() -> String {
 impl ReadOptions {
     /// Starts the threads and the progress bar, and finds the files that `paths` stand for. Call it once in a run.
     pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
+        let own = self.spec.as_deref().map(crate::spec::load_file).transpose()?;
+        self.open_as(own.or(self.arch), paths)
+    }
+
+    /// As [`open`](Self::open), but `arch` takes the place of `--arch` and `--spec`.
+    pub fn open_as(&self, arch: Option<Arch>, paths: &[PathBuf]) -> Result<Input> {
         self.threads.start()?;
         let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
         progress::start(files.iter().flatten());
-        let opener = Opener::new().force_arch(self.arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
+        let opener = Opener::new().force_arch(arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
         let options = sqtt::ReadOptions::new().with_backend(self.simd.unwrap_or_else(Kernel::best));
         let host = host::current();
         let options = options.with_progress(move |bytes| {
             progress::advance(bytes);
             host.as_ref().map_or(Ok(()), |host| host.check())
         });
-        Ok(Input { paths: paths.to_vec(), files, opener, options })
+        Ok(Input { spec: self.spec.clone(), paths: paths.to_vec(), files, opener, options })
     }
 }
 
@@ -110,6 +124,7 @@ impl NameArgs {
 
 /// The files to read, in order.
 pub struct Input {
+    spec: Option<PathBuf>,
     paths: Vec<PathBuf>,
     files: Vec<Result<PathBuf, String>>,
     opener: Opener,
@@ -124,7 +139,7 @@ impl Input {
 
     /// What an output file must not replace.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.files.iter().flatten().cloned().collect()
+        self.files.iter().flatten().chain(&self.spec).cloned().collect()
     }
 
     /// The SIMD backend, and the progress bar.

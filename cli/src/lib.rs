@@ -58,7 +58,7 @@ enum Command {
     /// List the SIMD backends that this CPU can run, best first
     #[command(alias = "kernels")]
     Simd,
-    /// Check, show or compare the specs that describe GPU generations
+    /// Check, show or compare the specs that describe GPU generations, or hold one against real traces
     #[command(subcommand)]
     Spec(spec::Spec),
     /// Print a completion script for a shell

@@ -76,6 +76,7 @@ pub fn conclude(result: anyhow::Result<()>) -> Result<(), clap::Error> {
     match cause.downcast::<clap::Error>() {
         Ok(usage) => return Err(usage),
         Err(cause) if cause.chain().any(is_closed_pipe) => {}
+        Err(cause) if cause.is::<sqtt::spec::SpecError>() => diagnostic(cause),
         Err(cause) => error(cause),
     }
     Ok(())

@@ -7,13 +7,16 @@ use clap::{Args, ValueEnum};
 use sqtt::container::Opener;
 use sqtt::{Arch, SynthKernel};
 
-use crate::{output_file, report};
+use crate::{output_file, report, spec};
 
 #[derive(Args)]
 pub struct Synth {
     /// The generation [default with --code: that of the code]
-    #[arg(long, value_name = "NAME", required_unless_present = "code")]
+    #[arg(long, value_name = "NAME", required_unless_present_any = ["code", "spec"])]
     arch: Option<Arch>,
+    /// The generation that this spec describes, with no rebuild
+    #[arg(long, value_name = "FILE.toml", conflicts_with = "arch")]
+    spec: Option<PathBuf>,
     /// Run the kernels of this code object, with made-up timing and branches, so that `sqtt hotspots` can follow them
     #[arg(long, value_name = "FILE", conflicts_with = "mix")]
     code: Option<PathBuf>,
@@ -53,10 +56,15 @@ impl Synth {
         };
         let kernels = self.code.as_deref().map(|path| self.kernels_in(path)).transpose()?;
         let of_code = kernels.iter().flatten().find_map(SynthKernel::arch);
-        let arch = self.arch.or(of_code).ok_or_else(|| report::usage("the code is for no one chip, so give --arch"))?;
+        let own = self.spec.as_deref().map(spec::load_file).transpose()?;
+        let arch = own
+            .or(self.arch)
+            .or(of_code)
+            .ok_or_else(|| report::usage("the code is for no one chip, so give --arch"))?;
         let synth = sqtt::Synth::new(arch).seed(self.seed).bytes(self.size).mix(mix);
         let synth = self.dispatches.into_iter().fold(synth, sqtt::Synth::dispatches);
-        output_file::write(&self.output, self.code.as_slice(), |output| match &kernels {
+        let inputs: Vec<PathBuf> = self.code.iter().chain(&self.spec).cloned().collect();
+        output_file::write(&self.output, &inputs, |output| match &kernels {
             Some(kernels) => Ok(synth.write_running(kernels, output)?),
             None => Ok(synth.write(output)?),
         })

@@ -36,6 +36,8 @@ pub use front::diagnostic::Report;
 pub use model::Generation;
 pub use render::Format;
 pub use specs::{Compiled, Specs};
+#[doc(hidden)]
+pub use tables::Constant;
 
 /// The whole of a build script: compiles each spec in `folder` into `OUT_DIR`, or prints the errors.
 ///

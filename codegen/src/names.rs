@@ -23,6 +23,21 @@ pub(crate) fn constant(kind: &str) -> String {
     kind.to_ascii_uppercase()
 }
 
+/// The constant that holds a kind's index.
+pub(crate) fn kind_index(kind: &str) -> String {
+    format!("KIND_{}", constant(kind))
+}
+
+/// The constant that holds a row's index.
+pub(crate) fn row_index(row: &str) -> String {
+    format!("ROW_{}", constant(row))
+}
+
+/// The constant that holds an enum's names.
+pub(crate) fn value_names(enumeration: &str) -> String {
+    format!("NAMES_OF_{}", constant(enumeration))
+}
+
 pub(crate) fn method(field: &str) -> String {
     field.to_ascii_lowercase()
 }

@@ -23,6 +23,7 @@ pub struct Specs {
     builtins: Vec<Source>,
     wanted: Vec<Wanted>,
     errors: Sink,
+    ignores_rivals: bool,
 }
 
 /// A generation that the caller asked for.
@@ -30,6 +31,7 @@ pub struct Specs {
 enum Wanted {
     File(PathBuf),
     Builtin(String),
+    Text(Source),
 }
 
 /// The outcome of a compilation with no errors.
@@ -77,9 +79,21 @@ impl Specs {
         self
     }
 
+    /// Adds a spec that is in no file. Its `extends` names a built-in spec, or another that was added.
+    pub fn add_text(&mut self, name: &str, text: &str) -> &mut Self {
+        self.wanted.push(Wanted::Text(Source::new(name, format!("{name}.toml"), text)));
+        self
+    }
+
     /// Adds each `.toml` file in `folder`, in natural order.
     pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         self.wanted.extend(spec_files(folder.as_ref(), &self.errors).into_iter().map(Wanted::File));
+        self
+    }
+
+    /// Lets generations share header versions and container numbers, for a caller that chooses among them itself.
+    pub fn ignore_rivals(&mut self) -> &mut Self {
+        self.ignores_rivals = true;
         self
     }
 
@@ -92,6 +106,7 @@ impl Specs {
             wanted.extend(match each {
                 Wanted::File(path) => loaded.file(path, &sink).map(|file| (file, path.parent())),
                 Wanted::Builtin(name) => loaded.named_builtin(name, &sink).map(|file| (file, None)),
+                Wanted::Text(source) => Some((loaded.own(source.clone(), &sink), None)),
             });
         }
         let mut lineages = Vec::new();
@@ -111,10 +126,12 @@ impl Specs {
                 }
             }
         }
-        let bystanders = loaded.other_builtins();
-        for (index, generation) in generations.iter().enumerate() {
-            let earlier = bystanders.iter().chain(&generations[..index]);
-            earlier.for_each(|earlier| check_rivals(generation, earlier, &sink));
+        if !self.ignores_rivals {
+            let bystanders = loaded.other_builtins();
+            for (index, generation) in generations.iter().enumerate() {
+                let earlier = bystanders.iter().chain(&generations[..index]);
+                earlier.for_each(|earlier| check_rivals(generation, earlier, &sink));
+            }
         }
 
         let report = sink.into_report(&loaded.sources);
@@ -146,19 +163,23 @@ impl Loaded<'_> {
     }
 
     fn file(&mut self, path: &Path, sink: &Sink) -> Option<usize> {
-        let (name, shown) = (stem(path), path.display().to_string());
         let text = source::read(path).map_err(|cause| unreadable(path, cause).report(sink)).ok()?;
-        if !names::is_generation(&name) || !names::is_usable(&names::module(&name)) {
-            Diagnostic::error(format!("{shown}: `{name}` cannot name a generation"))
+        Some(self.own(Source::new(&stem(path), path.display().to_string(), &text), sink))
+    }
+
+    /// Takes in a spec of the user's, unless it is here already.
+    fn own(&mut self, source: Source, sink: &Sink) -> usize {
+        let Source { name, path, .. } = &source;
+        if !names::is_generation(name) || !names::is_usable(&names::module(name)) {
+            Diagnostic::error(format!("{path}: `{name}` cannot name a generation"))
                 .help(
                     "rename the file: use ASCII letters, digits, `_`, `-` and `.`, and not `self`, `super` or `crate`",
                 )
                 .report(sink);
         }
-        let source = Source::new(&name, shown, &text);
-        match self.find(&name) {
-            Some(file) if self.sources[file].text == source.text => Some(file),
-            _ => Some(self.add(source, sink)),
+        match self.find(name) {
+            Some(file) if self.sources[file].text == source.text => file,
+            _ => self.add(source, sink),
         }
     }
 

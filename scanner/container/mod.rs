@@ -215,7 +215,7 @@ impl Opener {
 
     fn identify(&self, head: &[u8]) -> Result<(Arch, Option<Header>), ErrorKind> {
         if let Some(arch) = self.forced {
-            return Ok((arch, Header::detect_among(&[arch], head).ok()));
+            return Ok((arch, Header::of_forced(arch, head)));
         }
         let header = Header::detect_among(&self.archs, head).map_err(ErrorKind::Header)?;
         Ok((header.arch(), Some(header)))

@@ -50,7 +50,7 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", feature = "specs"))]
     pub(super) fn place(&self) -> Place {
         self.place
     }

@@ -160,6 +160,16 @@ backends!(Scalar);
 pub(crate) struct EntryPoints([Routines; BACKENDS.len()]);
 
 impl EntryPoints {
+    /// The same scalar routines under every backend's name, for a generation whose unit has `unit` bits.
+    #[cfg(feature = "specs")]
+    pub(crate) fn interpreted(unit: u32) -> Self {
+        use super::interpreted::{stamp, walk};
+        let unit_nibbles = unit as usize / 4;
+        let captures = Framing { walk: walk::<false>, tile: None, unit_nibbles };
+        let tokens = Framing { walk: walk::<true>, tile: None, unit_nibbles };
+        Self([Routines { captures, tokens, stamp, fill: None }; BACKENDS.len()])
+    }
+
     pub(crate) fn for_kernel(&self, kernel: Kernel) -> &Routines {
         &self.0[kernel.0]
     }

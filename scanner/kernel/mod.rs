@@ -5,6 +5,8 @@ mod agree;
 mod batch;
 mod choice;
 mod columns;
+#[cfg(feature = "specs")]
+mod interpreted;
 mod list;
 mod portable;
 mod rules;
@@ -19,4 +21,6 @@ pub(crate) use batch::{Anchored, Batch, Sink, Stamping, WINDOW};
 pub(crate) use choice::{EntryPoints, Framing, Routines, Tile};
 pub use choice::{Kernel, KernelError};
 pub use columns::{Columns, Filter, TokenRef};
+#[cfg(target_arch = "x86_64")]
+pub use vector::inspect::BackendTables;
 pub(crate) use walk::{Cursor, Span};

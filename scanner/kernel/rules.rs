@@ -83,7 +83,7 @@ impl<T: Tables> Rules<T> {
 }
 
 impl Formula {
-    const fn new(layout: &Layout) -> Self {
+    pub(super) const fn new(layout: &Layout) -> Self {
         let mut formula = Self {
             shift: [0; 256],
             mask: [0; 256],

@@ -32,7 +32,7 @@ impl<T: Tables, const ALL: bool> Steps<T, ALL> {
     pub(super) const CONTINUES: bool = continues(T::LAYOUT);
 }
 
-const fn table(layout: &Layout, all: bool, open: bool) -> [u8; 256] {
+pub(super) const fn table(layout: &Layout, all: bool, open: bool) -> [u8; 256] {
     let mut steps = [0; 256];
     let mut key = 0;
     while key < steps.len() {

@@ -67,24 +67,41 @@ pub(super) fn key_at(bytes: &[u8], at: usize) -> u8 {
 /// Frames the tokens that start before nibble `stop` and end by nibble `end`. A window must fit at each start.
 pub(super) fn walk<T: Tables, const ALL: bool>(
     span: Span,
-    Cursor { mut at, mut open }: Cursor,
+    cursor: Cursor,
     stop: usize,
     end: usize,
     sink: Sink,
 ) -> ControlFlow<usize, Cursor> {
     let nibbles = Steps::<T, ALL>::NIBBLES;
+    let step_of = |key: u8, open: bool| {
+        if Steps::<T, ALL>::CONTINUES && open {
+            let step = Steps::<T, ALL>::OPENED[usize::from(key)];
+            (step, units_in(step) * nibbles as u8)
+        } else {
+            (Steps::<T, ALL>::CLOSED[usize::from(key)], Steps::<T, ALL>::LENGTHS[usize::from(key)])
+        }
+    };
+    walk_by(span, cursor, [stop, end], nibbles == 1, step_of, sink)
+}
+
+/// The loop of [`walk`]. `step_of` takes a key and whether a continuation may stand there, and gives the step and the
+/// length in nibbles. `by_nibble` says that a token can start in the middle of a byte.
+#[inline(always)]
+pub(super) fn walk_by(
+    span: Span,
+    Cursor { mut at, mut open }: Cursor,
+    [stop, end]: [usize; 2],
+    by_nibble: bool,
+    step_of: impl Fn(u8, bool) -> (u8, u8),
+    sink: Sink,
+) -> ControlFlow<usize, Cursor> {
     debug_assert!(stop <= 2 * Span::LIMIT, "a start must fit 16 bits");
     let mut storage = Storage::<u16, { Batch::CAPACITY }>::uninit();
     let mut starts = List::new(&mut storage);
     while at < stop {
         let pair = u16::from_le_bytes([span.bytes[at / 2], span.bytes[at / 2 + 1]]);
-        let key = if nibbles == 1 { pair >> (at % 2 * 4) } else { pair } as u8;
-        let (step, length) = if Steps::<T, ALL>::CONTINUES && open {
-            let step = Steps::<T, ALL>::OPENED[usize::from(key)];
-            (step, units_in(step) * nibbles as u8)
-        } else {
-            (Steps::<T, ALL>::CLOSED[usize::from(key)], Steps::<T, ALL>::LENGTHS[usize::from(key)])
-        };
+        let key = if by_nibble { pair >> (at % 2 * 4) } else { pair } as u8;
+        let (step, length) = step_of(key, open);
         let next = at + usize::from(length);
         if next > end {
             break;

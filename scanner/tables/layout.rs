@@ -63,6 +63,10 @@ impl Layout {
 /// One encoding of a kind.
 #[derive(Debug)]
 pub struct Row {
+    /// Its name in the spec.
+    pub name: &'static str,
+    /// The generation whose spec states it.
+    pub origin: &'static str,
     /// An index into [`Layout::kinds`].
     pub kind: u8,
     /// The token's length.
@@ -108,9 +112,9 @@ impl FieldLayout {
         Self { name, bits: Bits::new(bits), names: &[] }
     }
 
-    /// The same field, with names for its values.
-    pub const fn named(self, names: ValueNames) -> Self {
-        Self { names, ..self }
+    /// A field with names for its values.
+    pub const fn named(name: &'static str, bits: Range<u8>, names: ValueNames) -> Self {
+        Self { name, bits: Bits::new(bits), names }
     }
 }
 

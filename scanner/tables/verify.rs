@@ -94,7 +94,7 @@ mod tests {
     use crate::tables::layout::{Anchoring, KindLayout, Test};
 
     const TIME: Delta = Delta { field: Bits::new(4..6), table: None, bias: 0, only_if: None };
-    const ROW: Row = Row { kind: 0, bits: 8, padding: false, time: Some(TIME), fields: &[] };
+    const ROW: Row = Row { name: "A", origin: "", kind: 0, bits: 8, padding: false, time: Some(TIME), fields: &[] };
 
     /// What `verify` says of a small layout once `spoil` has changed it or its only row.
     fn complaint(spoil: fn(&mut Layout, &mut Row)) -> Option<&'static str> {

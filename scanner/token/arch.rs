@@ -32,6 +32,14 @@ impl Generation {
         }
     }
 
+    /// A generation with no kernels of its own.
+    #[cfg(feature = "specs")]
+    pub(crate) fn interpreted(layout: &'static Layout) -> Self {
+        verify(layout);
+        let entry_points = EntryPoints::interpreted(layout.unit);
+        Self { layout, by_key: ByKey::new(layout), entry_points, meaning: Index::new(layout) }
+    }
+
     /// The public handle. `self` must be a `static`, since handles compare by address.
     pub const fn arch(&'static self) -> Arch {
         Arch(self)

@@ -127,18 +127,18 @@ impl fmt::Display for FieldValue {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __view {
-    ($name:ident, $row:literal) => {
+    ($name:ident, $row:ident) => {
         impl $name {
             /// Views `token`, or gives `None` if it is another token or of another generation.
             #[inline]
             pub fn new(token: &impl $crate::Record) -> ::core::option::Option<Self> {
-                $crate::__private::bits_if_row(token, super::ARCH, $row).map(Self)
+                $crate::__private::bits_if_row(token, super::ARCH, super::$row).map(Self)
             }
         }
 
         impl ::core::fmt::Debug for $name {
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                $crate::__private::debug_view(f, stringify!($name), super::ROWS[$row].fields, self.0)
+                $crate::__private::debug_view(f, stringify!($name), super::ROWS[super::$row as usize].fields, self.0)
             }
         }
     };

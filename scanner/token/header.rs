@@ -31,6 +31,19 @@ impl Header {
         })
     }
 
+    /// The header of a stream that is to be read as `arch`, whatever it says.
+    ///
+    /// A user's spec is often tried on traces whose version it does not claim, so there any version will do. Bare
+    /// tokens can pass for a software header's signature, so such a header must at least be a built-in generation's.
+    pub(crate) fn of_forced(arch: Arch, stream: &[u8]) -> Option<Self> {
+        if let Ok(header) = Self::detect_among(&[arch], stream) {
+            return Some(header);
+        }
+        let header = Self { arch, word: u64::from_le_bytes(*stream.first_chunk()?) };
+        let is_credible = !header.layout().software || Self::detect(stream).is_ok_and(|known| known.layout().software);
+        (!Arch::all().contains(&arch) && header.has_signature() && is_credible).then_some(header)
+    }
+
     fn layout(&self) -> &'static HeaderLayout {
         &self.arch.layout().header
     }

@@ -119,6 +119,12 @@ impl Index {
         [array.or(unit.map(|_| 0)), unit, simd]
     }
 
+    /// The most bits that any token spends on each part of a [`Location`].
+    #[cfg(feature = "specs")]
+    pub(crate) fn location_widths(&self) -> [u32; 4] {
+        self.location_widths
+    }
+
     /// How many locations the wave tokens can name.
     pub(crate) fn locations(&self) -> usize {
         1 << self.location_widths.iter().sum::<u32>()

@@ -59,7 +59,7 @@ impl Place {
     }
 
     #[inline]
-    fn arch(self) -> Arch {
+    pub(crate) fn arch(self) -> Arch {
         // Only a default record can name a slot that is still empty.
         let slot = &IN_USE[(self.0 >> Self::OFFSET_BITS) as usize];
         slot.get().copied().unwrap_or_else(|| Arch::all()[0])

@@ -69,7 +69,7 @@ impl Index {
         // Gives a unit, and whether it is assumed.
         let unit = |of: &dyn Fn(&meaning::Resources) -> Option<u32>| {
             let unknown_among = if chip.is_none() { self.meaning.chips } else { &[] };
-            let possible = unknown_among.iter().filter(|chip| could_be(chip, version, lds_count));
+            let possible = unknown_among.iter().filter(|chip| self.could_be(chip, version, lds_count));
             let mut candidates = possible.map(|chip| of(&chip.resources));
             match candidates.next() {
                 Some(first) if candidates.all(|other| other == first) => (first, false),
@@ -99,6 +99,17 @@ impl Index {
         }
     }
 
+    /// Whether `chip` can have written a stream with this header version and this count of LDS granules.
+    fn could_be(&self, chip: &ChipLayout, version: Option<u64>, lds_count: Option<u32>) -> bool {
+        let versions = chip.header_versions;
+        let writes_version = versions.is_empty() || version.is_none_or(|version| versions.contains(&version));
+        let capacity = chip.resources.lds_per_unit;
+        let lds_bytes = lds_count.unwrap_or(0) * chip.resources.lds_granule.unwrap_or(0);
+        // Some tools count in too small a granule, so a count can be too large for every chip. It then means the roomiest.
+        let is_roomiest = || self.meaning.chips.iter().all(|other| other.resources.lds_per_unit <= capacity);
+        writes_version && (capacity.is_none_or(|capacity| lds_bytes <= capacity) || is_roomiest())
+    }
+
     /// The writes that describe a dispatch with this many granules of vector registers and of LDS.
     pub(crate) fn settings(&self, entry: u64, size: [u32; 3], vgpr_units: u32, lds_units: u32) -> [(Register, u32); 7] {
         const SGPR_UNITS: u32 = 3;
@@ -122,14 +133,6 @@ impl Index {
         let fields = &self.meaning.register_fields;
         place(fields.enable, u32::MAX) | place(fields.wave32, 1)
     }
-}
-
-/// Whether `chip` can have written a stream with this header version and this count of LDS granules.
-fn could_be(chip: &ChipLayout, version: Option<u64>, lds_count: Option<u32>) -> bool {
-    let versions = chip.header_versions;
-    let writes_version = versions.is_empty() || version.is_none_or(|version| versions.contains(&version));
-    let lds_bytes = lds_count.unwrap_or(0) * chip.resources.lds_granule.unwrap_or(0);
-    writes_version && chip.resources.lds_per_unit.is_none_or(|capacity| lds_bytes <= capacity)
 }
 
 /// A register's word with `value` in `field`.

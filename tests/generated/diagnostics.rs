@@ -1,4 +1,4 @@
-//! Pins each message. A new file in `bad_specs/` is a new test.
+//! Pins each message. A new file in `bad_specs/` or `doubtful_specs/` is a new test.
 
 use std::fs;
 
@@ -10,6 +10,27 @@ fn bad_specs() {
         let path = path.strip_prefix(fs::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap()).unwrap();
         insta::assert_snapshot!(with_base().add_file(path).compile().unwrap_err());
     });
+}
+
+#[test]
+fn doubtful_specs() {
+    insta::glob!("doubtful_specs/*.toml", |path| {
+        let path = path.strip_prefix(fs::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap()).unwrap();
+        insta::assert_snapshot!(with_base().add_file(path).compile().unwrap().warnings);
+    });
+}
+
+#[test]
+fn saying_what_is_meant_ends_each_warning() {
+    for body in [
+        "tokens.THERMAL = { pattern = 0b1100, prefix = 4, bits = 24, replaces = 'START' }",
+        "tokens.THERMAL = { pattern = 0b1100, prefix = 4, bits = 24 }\nremove = 'START'",
+        "tokens.THERMAL = { pattern = 0b111000, prefix = 6, bits = 24, replaces = ['TIME'] }",
+        "tokens.START = { like = 'START', pattern = 0b0011 }\nremove = 'START'",
+        "remove = 'MISC'\nroles.loss = false",
+    ] {
+        assert_eq!(compile(&format!("extends = 'base'\n{body}")).unwrap().1.to_string(), "", "{body}");
+    }
 }
 
 #[test]

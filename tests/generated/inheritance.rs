@@ -49,7 +49,8 @@ fn a_removed_row_takes_its_rules_with_it() {
             "xxxx1100 | START, 32 bits | UNKNOWN, 4 bits",
         ],
     );
-    let (warnings, lines) = changes("tokens.OTHER = { pattern = 0b1, prefix = 1, bits = 8 }");
+    let (warnings, lines) =
+        changes("tokens.OTHER = { pattern = 0b1, prefix = 1, bits = 8, replaces = ['MISC', 'STAMP'] }\nroles = false");
     assert!(warnings.is_empty() && lines[2].starts_with("anchoring |") && lines[2].ends_with("| none"), "{lines:?}");
 }
 
@@ -146,6 +147,35 @@ fn any_shipped_row_can_be_overridden_with_the_basic_keys_alone() {
             let outcome = with_shipped().builtin("child", &text).add_builtin("child").compile();
             outcome.unwrap_or_else(|report| panic!("{text}\n{report}"));
         }
+    }
+}
+
+#[test]
+fn a_child_whose_header_loses_a_field_that_is_read_gets_a_warning() {
+    let text =
+        "extends = 'gfx12'\n[tokens.HEADER]\nlike = 'HEADER'\nfields = { target_wgp = false, target_wpg = '15..19' }";
+    let warnings = with_shipped().add_text("child", text).compile().unwrap().warnings.to_string();
+    assert!(warnings.contains("the header has no field `target_wgp`, which `unit` reads"), "{warnings}");
+}
+
+/// A spec with no parent may leave out `[register_fields]`, `[addresses]` and `[traced_unit]`.
+#[test]
+fn the_optional_sections_default_to_what_the_built_in_specs_state() {
+    let meanings = |text: &str| {
+        let shown = Specs::new().add_text("copy", text).compile().unwrap().generations[0].show(Format::Markdown);
+        let is_default =
+            |line: &&str| ["| register field", "| address", "| traced"].iter().any(|start| line.starts_with(start));
+        let is_off =
+            |line: &&str| ["sgprs", "wave32", "unused", "invalidate", "restore"].iter().any(|key| line.contains(key));
+        Vec::from_iter(shown.lines().filter(is_default).filter(|line| !is_off(line)).map(str::to_owned))
+    };
+    for arch in [sqtt::generations::gfx9::ARCH, sqtt::generations::gfx10::ARCH] {
+        let is_optional = |block: &&str| {
+            ["[register_fields]", "[addresses]", "[traced_unit]"].iter().any(|name| block.contains(name))
+        };
+        let without: Vec<&str> = arch.spec().split("\n\n").filter(|block| !is_optional(block)).collect();
+        assert_eq!(meanings(&without.join("\n\n")), meanings(arch.spec()));
+        assert!(meanings(arch.spec()).len() >= 9);
     }
 }
 

@@ -55,11 +55,11 @@ fn descriptions_stay_text() {
 const INTRODUCTION: &str = "\
 # Token reference
 
-This page is generated from `specs/`; `INSTA_UPDATE=always cargo test --test generated` rewrites it.
+This page is generated from `specs/`; `INSTA_UPDATE=always cargo test -p sqtt --test generated` rewrites it.
 
 A token's key is its first 8 bits. Keys and drawings have the first bit on the right, and `x` matches either value. Bit
-ranges are half-open: `4..7` is bits 4, 5 and 6. Each generation lists all its rows, and draws those that its own spec
-states; `sqtt spec show NAME` draws them all.
+ranges are half-open: `4..7` is bits 4, 5 and 6. A generation that extends another shows only how it differs, and
+draws the rows that it states; `sqtt spec show NAME` shows all of it.
 
 ";
 
@@ -71,7 +71,7 @@ fn the_token_reference_is_current() {
         fs::write(&path, &current).unwrap();
     }
     let is_current = fs::read_to_string(&path).unwrap() == current;
-    assert!(is_current, "docs/tokens.md is stale: run `INSTA_UPDATE=always cargo test --test generated`");
+    assert!(is_current, "docs/tokens.md is stale: run `INSTA_UPDATE=always cargo test -p sqtt --test generated`");
 }
 
 #[test]

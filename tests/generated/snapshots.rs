@@ -1,4 +1,6 @@
 //! Pins what the build compiled into the library. Each file in `specs/` gets its snapshots with no edit here.
+//!
+//! A generation with a parent is pinned as its differences from it. The parent is pinned too, so every entry is.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -6,8 +8,74 @@ use std::path::Path;
 use sqtt::__private::{Bits, CAPTURE, CONTINUES, FieldLayout, LENGTH, Layout, Row, Test, layout_of};
 use sqtt::Arch;
 
-fn layout_of_spec(path: &Path) -> &'static Layout {
-    layout_of(path.file_stem().unwrap().to_str().unwrap().parse::<Arch>().unwrap())
+/// What is pinned of one generation.
+#[derive(Default)]
+struct Facts {
+    named: Vec<(String, String)>,
+    /// Tables with a title, and an entry for each of the 256 keys.
+    by_key: Vec<(&'static str, Vec<String>)>,
+}
+
+impl Facts {
+    fn add(&mut self, name: impl ToString, value: impl ToString) {
+        self.named.push((name.to_string(), value.to_string()));
+    }
+
+    fn add_table(&mut self, title: &'static str, entry: impl Fn(u8) -> String) {
+        self.by_key.push((title, (0..=u8::MAX).map(entry).collect()));
+    }
+
+    fn value(&self, wanted: &str) -> Option<&str> {
+        self.named.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
+    }
+
+    /// What differs from `parent`. Against no facts, that is everything.
+    fn beside(&self, parent: &Self) -> Result<String, std::fmt::Error> {
+        let mut out = String::new();
+        for (name, value) in &self.named {
+            match parent.value(name) {
+                None => writeln!(out, "{name}: {value}")?,
+                Some(old) if old != value => writeln!(out, "{name}: {value} (was {old})")?,
+                Some(_) => {}
+            }
+        }
+        for (name, old) in parent.named.iter().filter(|(name, _)| self.value(name).is_none()) {
+            writeln!(out, "{name}: none (was {old})")?;
+        }
+        for (number, (title, entries)) in self.by_key.iter().enumerate() {
+            let old = parent.by_key.get(number).map(|(_, entries)| entries);
+            let changed: Vec<Option<&str>> =
+                (0..256).map(|key| old.is_none_or(|old| old[key] != entries[key]).then_some(&*entries[key])).collect();
+            if changed.iter().any(Option::is_some) {
+                writeln!(out, "\n{title}")?;
+                write_by_pattern(&mut out, &changed, "")?;
+            }
+        }
+        Ok(out)
+    }
+}
+
+/// Writes the entries of the keys that end in the binary digits `known`, a line for each pattern that has just one.
+fn write_by_pattern(out: &mut String, entries: &[Option<&str>], known: &str) -> std::fmt::Result {
+    if entries.iter().all(|entry| *entry == entries[0]) {
+        return entries[0].map_or(Ok(()), |entry| writeln!(out, "  {known:x>8}  {}", entry.trim_end()));
+    }
+    for bit in 0..2 {
+        let half: Vec<_> = entries.iter().copied().skip(bit).step_by(2).collect();
+        write_by_pattern(out, &half, &format!("{bit}{known}"))?;
+    }
+    Ok(())
+}
+
+/// The snapshot of the spec at `path`.
+fn pinned(path: &Path, facts: fn(&'static Layout) -> Facts) -> String {
+    let facts_of = |name: &str| facts(layout_of(name.parse::<Arch>().unwrap()));
+    let name = path.file_stem().unwrap().to_str().unwrap();
+    let generations = crate::shipped().generations;
+    match generations.iter().find(|each| each.name() == name).unwrap().parent() {
+        Some(parent) => format!("As {parent}, but for:\n\n{}", facts_of(name).beside(&facts_of(parent)).unwrap()),
+        None => facts_of(name).beside(&Facts::default()).unwrap(),
+    }
 }
 
 fn range(bits: Bits) -> String {
@@ -30,69 +98,125 @@ fn time(row: &Row) -> String {
     format!("{}{table}{bias}{only_if}", range(time.field))
 }
 
-/// One line per key, with no indices, so that a diff shows just the keys that changed.
-fn tables(layout: &Layout) -> Result<String, std::fmt::Error> {
-    let (mut out, header) = (String::new(), &layout.header);
-    writeln!(out, "unit: {} bits\ntime scale: {}", layout.unit, layout.time_scale)?;
-    writeln!(out, "continues past padding: {}", layout.continues_past_padding)?;
-    writeln!(out, "software header: {}", header.software)?;
-    writeln!(out, "header signature: {:?} in {}", header.signatures, range(header.signature))?;
-    writeln!(out, "header version: {:?} in {}", header.versions, range(header.version))?;
-    writeln!(out, "SQTT versions: {:?}", layout.containers.sqtt_versions)?;
-    writeln!(out, "IP levels: {:?}", layout.containers.ip_levels)?;
+fn tables(layout: &'static Layout) -> Facts {
+    let mut facts = Facts::default();
+    let header = &layout.header;
+    facts.add("unit", format!("{} bits", layout.unit));
+    facts.add("entries by key", layout.info.len());
+    facts.add("time scale", layout.time_scale);
+    facts.add("continues past padding", layout.continues_past_padding);
+    facts.add("software header", header.software);
+    facts.add("header signature", format!("{:?} in {}", header.signatures, range(header.signature)));
+    facts.add("header version", format!("{:?} in {}", header.versions, range(header.version)));
+    facts.add("SQTT versions", format!("{:?}", layout.containers.sqtt_versions));
+    facts.add("IP levels", format!("{:?}", layout.containers.ip_levels));
     if let Some(rule) = layout.anchoring {
-        writeln!(out, "reset: {} if {}", kind(layout, rule.reset_kind), test(rule.reset_if))?;
-        writeln!(out, "anchor: {} {}", kind(layout, rule.anchor_kind), range(rule.value))?;
+        facts.add("reset", format!("{} if {}", kind(layout, rule.reset_kind), test(rule.reset_if)));
+        facts.add("anchor", format!("{} {}", kind(layout, rule.anchor_kind), range(rule.value)));
     }
     if let Some(rule) = &layout.recent_waves {
-        writeln!(out, "recent waves: {}.{} selects {:?}", kind(layout, rule.kind), rule.field, rule.positions)?;
-        let (touch, wave) = (kind(layout, rule.touch_kind), rule.touch_wave);
-        writeln!(out, "touched by: {touch}.{wave} if {} in {:?}", rule.touch_field, rule.touch_values)?;
+        let touch = format!("{}.{}", kind(layout, rule.touch_kind), rule.touch_wave);
+        facts.add("recent waves", format!("{}.{} selects {:?}", kind(layout, rule.kind), rule.field, rule.positions));
+        facts.add("touched by", format!("{touch} if {} in {:?}", rule.touch_field, rule.touch_values));
     }
-    writeln!(out, "\nkey            info  kind               length    flags      time")?;
-    for (key, &info) in layout.info.iter().enumerate() {
-        let row = layout.row_of(key as u8);
+    facts.add_table("kind, length, flags and time", |key| {
+        let info = layout.info_of(key);
+        let row = layout.row_of(key);
         let flags = [(info & CAPTURE != 0, "captured"), (info & CONTINUES != 0, "continues"), (row.padding, "padding")];
         let flags: Vec<&str> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
-        let (kind, bits) = (kind(layout, row.kind), u32::from(info & LENGTH) * layout.unit);
-        let line =
-            format!("{key:#04x} {key:08b}  {info:#04x}  {kind:18} {bits:3} bits  {:10} {}", flags.join("+"), time(row));
-        writeln!(out, "{}", line.trim_end())?;
-    }
-    Ok(out)
+        let bits = u32::from(info & LENGTH) * layout.unit;
+        format!("{:18} {bits:3} bits  {:10} {}", kind(layout, row.kind), flags.join("+"), time(row))
+    });
+    facts
 }
 
-/// One line per field, and one per named range of its values.
-fn fields(layout: &Layout) -> Result<String, std::fmt::Error> {
-    let mut out = String::new();
+/// Each field, and each named range of its values.
+fn fields(layout: &'static Layout) -> Facts {
+    let mut facts = Facts::default();
     let mut list = |owner: &str, fields: &[FieldLayout]| {
-        fields.iter().try_for_each(|field| {
-            writeln!(out, "{:40} {}", format!("{owner}.{}", field.name), range(field.bits))?;
-            field.names.iter().try_for_each(|(values, name)| writeln!(out, "    {values:?} {name}"))
-        })
+        for field in fields {
+            facts.add(format!("{owner}.{}", field.name), range(field.bits));
+            field.names.iter().for_each(|(values, name)| facts.add(format!("{owner}.{} {values:?}", field.name), name));
+        }
     };
-    list("header", layout.header.fields)?;
+    list("header", layout.header.fields);
     for (index, row) in layout.rows.iter().enumerate() {
-        let first_key = layout.row_of_key.iter().position(|&row| usize::from(row) == index).unwrap_or_default();
-        list(&format!("{first_key:#04x} {}", kind(layout, row.kind)), row.fields)?;
+        let has_newer_namesake = layout.rows[..index].iter().any(|other| other.name == row.name);
+        let origin = if has_newer_namesake { format!(" of {}", row.origin) } else { String::new() };
+        list(&format!("{}{origin}", row.name), row.fields);
     }
-    Ok(out)
+    facts
+}
+
+/// What the backends index, and what makes them slower: more terms, a longer period, or keys on a slow path.
+#[cfg(target_arch = "x86_64")]
+fn backends(layout: &'static Layout) -> Facts {
+    let tables = sqtt::__private::BackendTables::new(layout);
+    let mut facts = Facts::default();
+    for table in &tables.steps {
+        facts.add(format!("{}, 16-entry terms", table.name), table.terms);
+        facts.add(format!("{}, period", table.name), table.period);
+    }
+    facts.add_table("steps, in the order above", |key| {
+        let steps: Vec<String> =
+            tables.steps.iter().map(|table| format!("{:02x}", table.entries[usize::from(key)])).collect();
+        steps.join(" ")
+    });
+    facts.add_table("slow paths", |key| {
+        let slow = tables.slow_paths.iter().filter(|(_, keys)| keys[usize::from(key)]);
+        let names: Vec<&str> = slow.map(|&(name, _)| name).collect();
+        if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    });
+    facts
 }
 
 #[test]
 fn tables_by_key() {
-    insta::glob!("../../specs", "*.toml", |path| insta::assert_snapshot!(tables(layout_of_spec(path)).unwrap()));
+    insta::glob!("../../specs", "*.toml", |path| insta::assert_snapshot!(pinned(path, tables)));
 }
 
 #[test]
 fn field_layouts() {
-    insta::glob!("../../specs", "*.toml", |path| insta::assert_snapshot!(fields(layout_of_spec(path)).unwrap()));
+    insta::glob!("../../specs", "*.toml", |path| insta::assert_snapshot!(pinned(path, fields)));
 }
 
 #[test]
-fn a_whole_module() {
-    let module = include_str!(concat!(env!("OUT_DIR"), "/gfx9.rs"));
-    insta::assert_snapshot!(module.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+#[cfg(target_arch = "x86_64")]
+fn backend_tables() {
+    insta::glob!("../../specs", "*.toml", |path| insta::assert_snapshot!(pinned(path, backends)));
+}
+
+#[test]
+fn a_change_to_any_one_key_shows() {
+    let layout = layout_of(sqtt::generations::gfx12::ARCH);
+    for key in 0..256 {
+        let mut changed = tables(layout);
+        changed.by_key[0].1[key] = "other".to_owned();
+        let shown = changed.beside(&tables(layout)).unwrap();
+        assert_eq!(shown.lines().last(), Some(&*format!("  {key:08b}  other")));
+    }
+}
+
+/// One module has tables of 16 entries, and the other of 256.
+#[test]
+fn modules() {
+    insta::glob!("modules/*.toml", |path| {
+        let compiled = sqtt_codegen::Specs::new().add_file(path).compile().unwrap();
+        insta::assert_snapshot!(compiled.generations[0].to_rust().replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+    });
+}
+
+#[test]
+fn a_module_gives_its_own_scanner_and_decoder() {
+    use sqtt::generations::gfx11::{decoder, kinds, scanner};
+
+    let stream = [0x51, 0x26, 0x00, 0x09, 0x02, 0x00, 0xC2, 0x00, 0x00, 0x02, 0x40];
+    let mut captures = Vec::new();
+    scanner().feed(&stream, &mut captures);
+    assert_eq!(Vec::from_iter(captures.iter().map(sqtt::Capture::kind)), [kinds::REG]);
+    let mut tokens = Vec::new();
+    decoder().feed(&stream, &mut tokens);
+    assert_eq!(Vec::from_iter(tokens.iter().map(sqtt::Token::kind)), [kinds::MISC, kinds::REG]);
 }
 
 #[test]

@@ -45,6 +45,33 @@ fn ops_have_a_class_only_where_one_is_known() {
     }
 }
 
+/// Every op that AMD's decoder lists is an instruction of a known class, or is known to be none.
+#[test]
+fn no_listed_op_is_of_an_unknown_class() {
+    let all = "00-0F 12-15 29-42 44-4E 67-6A 6E-6F 75";
+    let from_gfx11 = "1C-28 50-59 72-74 77";
+    let from_gfx12 = "78 7A 87-8A 96-99 9B-9C BC-FF";
+    for (name, lists) in [
+        ("gfx10", [all, "10-11 1E-28 70-71", "", ""]),
+        ("gfx11", [all, from_gfx11, "10-11 5A-65 70-71 76", ""]),
+        ("gfx12", [all, from_gfx11, from_gfx12, "76 79 8C-8F 92-93"]),
+        ("mi400", [all, from_gfx11, from_gfx12, "10-11 1A-1B 4F 9D-A3 A9-AB AD-B8 BB 100-1FF"]),
+    ] {
+        let mut builder = Builder::new(name);
+        let mut count = 0;
+        for range in lists.iter().flat_map(|list| list.split_whitespace()) {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            let [first, last] = [first, last].map(|op| u64::from_str_radix(op, 16).unwrap());
+            (first..=last).for_each(|op| _ = builder.token("INST", &[("op", op)]));
+            count += (last - first + 1) as usize;
+        }
+        let found = builder.finish().instructions();
+        assert!(found.iter().all(|each| each.class() != InstructionClass::Other), "{name}");
+        // Entering a trap, its other op and the return are no instructions, nor are mi400's replay and scale.
+        assert_eq!(count - found.len(), if name == "mi400" { 5 } else { 3 }, "{name}");
+    }
+}
+
 #[test]
 fn mi400_takes_a_vector_instructions_wave_from_the_recent_ones() {
     let mut builder = Builder::new("mi400");

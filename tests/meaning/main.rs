@@ -1,6 +1,7 @@
 //! What the library makes of tokens: on real traces against AMD's answers, and on streams built for each generation.
 
 mod build;
+mod chips;
 mod cut;
 mod dispatches;
 mod encoder;

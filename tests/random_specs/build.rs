@@ -1,27 +1,37 @@
 //! Writes each random description as a parent spec and a child spec, and compiles the children.
+//!
+//! The specs also go to `OUT_DIR/specs`, from where the tests load them.
 
 #[path = "src/description.rs"]
 mod description;
 
 use std::error::Error;
 use std::fmt::{self, Write};
+use std::fs;
+use std::path::PathBuf;
 
-use description::{Description, Range, Row};
+use description::{Description, OVERRIDDEN, Range, Row};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=awkward");
     let mut specs = sqtt_codegen::Specs::new();
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    let folder = out.join("specs");
+    fs::create_dir_all(&folder)?;
     for spec in Description::all() {
         let parent = format!("{}_parent", spec.name);
-        let child = format!("extends = {parent:?}\n{}", rows(&spec.overrides)?);
-        specs.builtin(&parent, &(settings(&spec)? + &rows(&spec.rows)?));
-        specs.builtin(&spec.name, &child).add_builtin(&spec.name);
+        // The child's one row is the last table of its file, and takes keys of this row.
+        let replaces = spec.rows.get(OVERRIDDEN).map(|old| format!("replaces = {:?}\n", old.kind)).unwrap_or_default();
+        let child = folder.join(format!("{}.toml", spec.name));
+        fs::write(folder.join(format!("{parent}.toml")), settings(&spec)? + &rows(&spec.rows)?)?;
+        fs::write(&child, format!("extends = {parent:?}\n{}{replaces}", rows(&spec.overrides)?))?;
+        specs.add_file(child);
     }
     let builtins = std::env::var("DEP_SQTT_SPECS")?;
     println!("cargo::rerun-if-changed={builtins}");
     let compiled = specs.builtin_folder(builtins).add_folder("awkward").compile()?;
     assert!(compiled.warnings.is_empty(), "{}", compiled.warnings);
-    Ok(compiled.write(std::env::var("OUT_DIR")?)?)
+    Ok(compiled.write(out)?)
 }
 
 fn range((start, end): Range) -> String {

@@ -5,11 +5,13 @@ use std::ops::{Bound, RangeBounds};
 
 use anyhow::Result;
 use clap::Args;
+use sqtt::spec::Spec;
 use sqtt::{Arch, Kind, Outcome, Token};
 
 use super::rows::{Column, Format, Sheet};
 use super::{ListArgs, Lister, Page, Stop, fields};
 use crate::host::CellType;
+use crate::report;
 
 type Times = (Bound<u64>, Bound<u64>);
 
@@ -18,7 +20,7 @@ pub struct TokensArgs {
     #[command(flatten)]
     list: ListArgs,
     /// Print only tokens of these kinds, such as WAVE_START,WAVE_END
-    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = known_kind)]
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<String>,
     /// Print only tokens from cycle START up to, but not at, cycle END; either may be left out
     #[arg(long = "time", value_name = "START..END", value_parser = times)]
@@ -27,7 +29,25 @@ pub struct TokensArgs {
 
 impl TokensArgs {
     pub fn run(&self) -> Result<()> {
+        self.check_kinds()?;
         self.list.run(self)
+    }
+
+    /// Each kind must be some generation's. A stream of another generation just has no such tokens.
+    fn check_kinds(&self) -> Result<()> {
+        if self.kinds.is_empty() {
+            return Ok(());
+        }
+        let own = self.list.input.spec().map(Spec::open).transpose()?.map(|spec| spec.arch());
+        let archs = || Arch::all().iter().chain(&own);
+        let Some(name) = self.kinds.iter().find(|name| archs().all(|arch| arch.kind(name.trim()).is_none())) else {
+            return Ok(());
+        };
+        let known: BTreeSet<&str> = archs().flat_map(|arch| arch.kinds()).map(Kind::name).collect();
+        let known = Vec::from_iter(known).join(", ");
+        Err(report::usage(format!(
+            "invalid value '{name}' for '--kind': no generation has this kind; the kinds are {known}"
+        )))
     }
 }
 
@@ -50,7 +70,7 @@ impl Lister for TokensArgs {
         let arch = page.stream.arch();
         let kinds: Vec<Kind> = match self.kinds.as_slice() {
             [] => arch.kinds().collect(),
-            names => names.iter().filter_map(|name| arch.kind(name)).collect(),
+            names => names.iter().filter_map(|name| arch.kind(name.trim())).collect(),
         };
         let mut wanted = [false; 256];
         kinds.iter().for_each(|kind| wanted[kind.index()] = true);
@@ -72,16 +92,6 @@ impl Lister for TokensArgs {
         let reading = if self.kinds.is_empty() { reading } else { reading.only(kinds) };
         reading.decode(|tokens, text| tokens.iter().for_each(|token| write(token, text)), |_, text| page.print(text))
     }
-}
-
-/// A kind that some generation has. A stream of another generation just has no such tokens.
-fn known_kind(name: &str) -> Result<String, String> {
-    let name = name.trim();
-    if Arch::all().iter().any(|arch| arch.kind(name).is_some()) {
-        return Ok(name.to_owned());
-    }
-    let known: BTreeSet<&str> = Arch::all().iter().flat_map(|arch| arch.kinds()).map(Kind::name).collect();
-    Err(format!("no generation has this kind; the kinds are {}", Vec::from_iter(known).join(", ")))
 }
 
 fn times(range: &str) -> Result<Times, String> {

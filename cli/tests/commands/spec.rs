@@ -1,6 +1,6 @@
 //! `sqtt spec`. The messages and drawings themselves are pinned by the library's tests.
 
-use crate::run::Folder;
+use crate::run::{Folder, LISTINGS};
 
 const NEXT: &str = "extends = 'gfx12'\nheader.version = 46\ntokens.NEW_PC = { like = 'NEW_PC', bits = 80 }";
 
@@ -55,4 +55,68 @@ fn show_and_diff_take_names_and_files() {
     folder.run("spec show gfx1").ends(1, &["no such file", "unknown generation \"gfx1\"", "gfx12"]);
     assert_eq!(folder.run("spec diff gfx12 bad.toml").ends(1, &["bad.toml:1:8"]).out, "");
     folder.run("spec check").ends(2, &["FILE"]);
+}
+
+const REVERSED: &str = "extends = 'gfx12'\ntokens.THERMAL = { pattern = 0b1110, prefix = 4, bits = 24 }";
+
+#[test]
+fn check_warns_of_a_reversed_pattern_that_leaves_a_row_no_key() {
+    let words =
+        ["warning: `THERMAL` takes every key of the inherited `ALU_EXEC`", "looks reversed", "`0b0111` is free"];
+    folder_with(&[("nova.toml", REVERSED)]).run("spec check nova.toml").ends(0, &words);
+}
+
+#[test]
+fn every_command_gives_the_same_with_a_spec_as_with_its_compiled_generation() {
+    for arch in [sqtt::generations::gfx9::ARCH, sqtt::generations::mi400::ARCH] {
+        let folder = folder_with(&[(&format!("{arch}.toml"), arch.spec())]);
+        folder.run(&format!("synth --arch {arch} --size 4KiB -o made.att")).ok();
+        let listings =
+            LISTINGS.into_iter().chain(["summary", "instructions"]).map(|command| format!("{command} made.att"));
+        for line in listings {
+            let [loaded, compiled] =
+                [format!("{line} --spec {arch}.toml"), line].map(|line| folder.run(&line).ends(0, &[]).out);
+            assert!(loaded == compiled && !loaded.is_empty(), "{loaded}");
+        }
+        for (line, output) in
+            [("synth", "out.att"), ("cut made.att --dispatch 1", "out.att"), ("timeline made.att", "out.svg")]
+        {
+            let [loaded, compiled] = [format!("--spec {arch}.toml"), format!("--arch {arch}")].map(|choice| {
+                folder.run(&format!("{line} {choice} -o {output}")).ends(0, &[]);
+                std::fs::read(folder.path(output)).unwrap()
+            });
+            assert!(loaded == compiled, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_token_that_only_a_spec_has_is_written_and_read_with_no_rebuild() {
+    let folder = folder_with(&[("nova.toml", &REVERSED.replace("1110", "0111")), ("typo.toml", "unti = 8")]);
+    folder.run("synth --spec nova.toml --size 4KiB -o nova.att").ok();
+    let rows = folder.run("tokens nova.att --spec nova.toml --kind thermal --format csv").ok().out;
+    assert!(rows.lines().count() > 1 && rows.lines().skip(1).all(|row| row.contains(",THERMAL,")), "{rows}");
+
+    folder.run("tokens nova.att --kind THERMAL").ends(2, &["no generation has this kind"]);
+    folder.run("info nova.att --spec nova.toml --arch gfx12").ends(2, &["--arch"]);
+    assert_eq!(folder.run("info nova.att --spec typo.toml").ends(1, &["typo.toml:1:1\n"]).out, "");
+    folder.run("synth --spec nova.toml -o nova.toml").ends(2, &["nova.toml is an input"]);
+}
+
+#[test]
+fn fit_suggests_a_length_and_fails_only_if_something_cannot_be_read() {
+    let wrong = "extends = 'gfx12'\ntokens.INST = { like = 'INST', bits = 24 }";
+    let folder = folder_with(&[("wrong.toml", wrong), ("right.toml", "extends = 'gfx12'")]);
+    folder.run("synth --arch gfx12 --size 2KiB --dispatches 1 -o made.att").ok();
+    let rows = |spec: &str| {
+        let out = folder.run(&format!("spec fit {spec} made.att --format csv")).ends(0, &[]).out;
+        Vec::from_iter(out.lines().map(|line| line.split(',').take(5).collect::<Vec<_>>().join(",")))
+    };
+    assert_eq!(rows("wrong.toml"), ["pattern,prefix,token,bits,suggested_bits", "010,3,INST,24,20"]);
+    assert_eq!(rows("right.toml").len(), 1);
+
+    let text = folder.run("spec fit wrong.toml absent.att made.att").ends(1, &["absent.att"]).out;
+    for part in ["The first is ", "\n> ", "INST has 20 bits, not 24", "# In [tokens.INST]:\nbits = 20\n"] {
+        assert!(text.contains(part), "no {part:?} in {text}");
+    }
 }

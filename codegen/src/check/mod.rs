@@ -2,6 +2,7 @@
 
 mod names;
 mod rivals;
+mod shadows;
 
 pub(crate) use rivals::check_rivals;
 
@@ -21,6 +22,7 @@ pub(crate) fn check(generation: &Generation, sink: &Sink) {
         fields.iter().for_each(|field| check_enum_of(generation, field, sink));
     }
     check_claims(generation, sink);
+    shadows::check_shadows(generation, sink);
     generation.enums.iter().for_each(|enumeration| check_variants(enumeration, sink));
     names::check_names(generation, sink);
     if let Some(extra) = generation.rows.get(MAX_ROWS) {

@@ -16,6 +16,9 @@ pub(super) fn source(value: &Constant, depth: usize) -> String {
         Constant::Number(number) => number.to_string(),
         Constant::Hex(number) => format!("{number:#04x}"),
         Constant::Text(text) => format!("{text:?}"),
+        Constant::File { name, .. } => format!("include_str!({name:?})"),
+        Constant::Named(name, _) => name.clone(),
+        Constant::ByKey(entries) => by_key(unnamed(entries)),
         Constant::Range(ends) => format!("{}..{}", source(&ends[0], depth), source(&ends[1], depth)),
         Constant::Inclusive(ends) => format!("{}..={}", source(&ends[0], depth), source(&ends[1], depth)),
         Constant::Slice(items) => enclose("&[", unnamed(items), "]", depth),
@@ -31,6 +34,16 @@ pub(super) fn source(value: &Constant, depth: usize) -> String {
             enclose(&format!("{path} {{ "), fields.collect(), " }", depth)
         }
     }
+}
+
+/// A table that keeps its shape whatever its entries are, with the first key of each line at its end.
+fn by_key(entries: Vec<String>) -> String {
+    let is_short = entries.iter().all(|entry| entry.len() <= "0xff".len());
+    let per_line = if is_short { 16 } else { 4 };
+    let line = |(number, entries): (usize, &[String])| {
+        format!("{INDENT}{}, // {:#04x}\n", entries.join(", "), number * per_line)
+    };
+    format!("&[\n{}]", entries.chunks(per_line).enumerate().map(line).collect::<String>())
 }
 
 fn enclose(open: &str, parts: Vec<String>, close: &str, depth: usize) -> String {

@@ -22,10 +22,20 @@ impl Generation {
         let tables = Tables::new(self);
         let mut code = generated_from(&format!("{}.toml", self.name));
         code.items(quote! {
-            use ::sqtt::__private::{self as private, Bits, FieldLayout as Field, KindLayout as Kind, Row};
+            use ::sqtt::__private::{self as private, meaning::*, *};
 
             /// The handle to this generation.
             pub const ARCH: ::sqtt::Arch = GENERATION.arch();
+
+            /// A scanner for this generation, on the best SIMD backend for this CPU. It finds the rare tokens.
+            pub fn scanner() -> ::sqtt::Scanner {
+                ::sqtt::Scanner::new(ARCH)
+            }
+
+            /// A decoder for this generation, on the best SIMD backend for this CPU. It gives every token with its time.
+            pub fn decoder() -> ::sqtt::Decoder {
+                ::sqtt::Decoder::new(ARCH)
+            }
 
             /// Checks the tables, and specialises the kernels to them.
             static GENERATION: private::Generation = private::Generation::new::<Tables>();
@@ -33,9 +43,6 @@ impl Generation {
             const _: () = private::require_version(#VERSION);
         });
         layout::emit(self, &tables, &mut code);
-        let meaning = constant::source(&crate::tables::meaning(&self.meaning, &tables), 1);
-        code.lines("/// What the tokens mean.\nconst MEANING: private::meaning::Meaning = {");
-        code.lines(&format!("    use private::meaning::*;\n    {meaning}\n}};"));
         views::emit(self, &tables, &mut code);
         code.finish()
     }
@@ -74,10 +81,6 @@ fn doc(description: &str, fallback: &str) -> TokenStream {
     quote!(#[doc = #text])
 }
 
-pub(crate) fn number(value: impl Into<u64>) -> Literal {
+fn number(value: impl Into<u64>) -> Literal {
     Literal::u64_unsuffixed(value.into())
-}
-
-pub(crate) fn option(value: Option<TokenStream>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
 }

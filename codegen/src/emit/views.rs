@@ -1,9 +1,11 @@
 //! The public face of a generation: constants for its kinds, a typed view per token, and its enums.
 
-use proc_macro2::TokenStream;
+use std::ops::RangeInclusive;
+
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::layout::{names_of, range};
+use super::constant::source;
 use super::{Code, doc, number};
 use crate::model::{Bits, Enum, Field, Generation, Row, Variant};
 use crate::names::{self, ident};
@@ -13,10 +15,12 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>, code: &mut Code
     let kinds = tables.kinds.iter().map(|&kind| {
         let row = generation.rows.iter().find(|row| *row.kind == kind);
         let doc = doc(row.map_or("What a key with no row gives.", |row| &row.description), &format!("`{kind}`."));
-        let (constant, index) = (ident(&names::constant(kind)), number(tables.kind(kind)));
-        quote!(#doc pub const #constant: ::sqtt::Kind = ::sqtt::Kind::new(&super::KINDS[#index]);)
+        let constant = ident(&names::constant(kind));
+        let index = ident(&names::kind_index(kind));
+        quote!(#doc pub const #constant: ::sqtt::Kind = ::sqtt::Kind::new(&super::KINDS[super::#index as usize]);)
     });
-    let views = generation.viewed_rows().map(|row| view(row, tables.row_of_key[usize::from(row.keys[0])]));
+    let index_of = |row: &Row| ident(&source(&tables.row_constant(tables.row_of(row.keys[0])), 0));
+    let views = generation.viewed_rows().map(|row| view(row, index_of(row)));
     let enums = generation.enums.iter().map(enumeration);
     // Types have capitals, so no view can take these names.
     let imports = quote!(
@@ -33,8 +37,8 @@ pub(super) fn emit(generation: &Generation, tables: &Tables<'_>, code: &mut Code
 
 // A spec may call a token `OPTION` or `SOME`, so the code in these modules takes nothing from the prelude.
 
-fn view(row: &Row, index: u8) -> TokenStream {
-    let (name, index) = (ident(&names::type_name(&row.name)), number(index));
+fn view(row: &Row, index: Ident) -> TokenStream {
+    let name = ident(&names::type_name(&row.name));
     let doc = doc(&row.description, &format!("`{}`.", *row.name));
     let has_tm = row.fields.iter().any(|field| names::method(&field.name) == "tm");
     let time = row.time.filter(|_| !has_tm).map(|bits| Field {
@@ -86,7 +90,8 @@ fn accessor(field: &Field) -> TokenStream {
 }
 
 fn enumeration(enumeration: &Enum) -> TokenStream {
-    let (name, value_names) = (ident(&names::type_name(&enumeration.name)), names_of(&enumeration.name));
+    let name = ident(&names::type_name(&enumeration.name));
+    let value_names = ident(&names::value_names(&enumeration.name));
     let doc = doc("", &format!("The values of `{}`.", *enumeration.name));
     let arms: Vec<Arms> = enumeration.variants.iter().map(Arms::of).collect();
     let (declarations, from_value, to_value) = (
@@ -129,6 +134,11 @@ fn enumeration(enumeration: &Enum) -> TokenStream {
             }
         }
     }
+}
+
+fn range(values: &RangeInclusive<u64>) -> TokenStream {
+    let [first, last] = [*values.start(), *values.end()].map(number);
+    quote!(#first..=#last)
 }
 
 /// A variant's part in its enum. One that names several values keeps the value.

@@ -47,6 +47,11 @@ impl Generation {
         &self.name
     }
 
+    /// The name of the generation that it extends.
+    pub fn parent(&self) -> Option<&str> {
+        self.ancestors.first().map(String::as_str)
+    }
+
     /// The rows that get a typed view: those with fields, and of one name only the newest.
     pub(crate) fn viewed_rows(&self) -> impl Iterator<Item = &Row> {
         let is_newest = |row: &Row| self.rows.iter().all(|other| *other.name != *row.name || other.age >= row.age);
@@ -73,15 +78,35 @@ pub(crate) struct Row {
     pub fields: Vec<Field>,
     /// The keys that match the pattern, less those that later files took.
     pub keys: Vec<u8>,
+    /// The inherited rows that had some of its keys.
+    pub taken: Vec<Taken>,
+    /// If it has no key left: the row that took the last of them, or its name in `remove`.
+    pub displaced_by: Option<Span>,
     pub padding: bool,
     pub continues: bool,
     pub rule: TimeRule,
 }
 
 impl Row {
+    /// Whether this is its name or its kind.
+    pub fn is_called(&self, name: &str) -> bool {
+        *self.name == name || *self.kind == name
+    }
+
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| *field.name == name)
     }
+}
+
+/// An inherited row from which a newer one took keys.
+#[derive(Clone, Debug)]
+pub(crate) struct Taken {
+    pub name: Spanned<String>,
+    pub kind: String,
+    /// The newer row's file left it no key.
+    pub is_whole: bool,
+    /// The newer row names it in `replaces`.
+    pub is_stated: bool,
 }
 
 /// The low bits that identify a row.
@@ -94,6 +119,12 @@ pub(crate) struct Pattern {
 impl Pattern {
     pub fn keys(self) -> impl Iterator<Item = u8> {
         (*self.value..=u8::MAX).step_by(1 << *self.prefix)
+    }
+
+    /// The pattern with its digits in the other order.
+    pub fn reversed(self) -> Self {
+        let value = u32::from(self.value.reverse_bits()) >> (KEY_BITS - *self.prefix);
+        Self { value: self.value.span.with(value as u8), ..self }
     }
 }
 

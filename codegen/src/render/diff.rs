@@ -14,27 +14,42 @@ type Change = [String; 3];
 impl Generation {
     /// What changes from this generation to `newer`: settings, rows, keys, fields, enums and meanings.
     pub fn diff(&self, newer: &Self, format: Format) -> String {
-        let pairs = pair_rows(&self.rows, &newer.rows);
-        let sections = [
-            ("Settings", "Setting", changes(words::settings(self), words::settings(newer))),
-            ("Rows", "Row", pairs.iter().filter_map(|&pair| row_change(pair)).collect()),
-            ("Keys", "Keys", key_changes(self, newer)),
-            ("Fields", "Field", field_changes(self, newer, &pairs)),
-            ("Enums", "Name", changes(variants(self), variants(newer))),
-            ("Meanings", "Meaning", changes(meaning::meanings(self), meaning::meanings(newer))),
-            ("Ops", "Ops", op_changes(self, newer)),
-        ];
         let mut page = Page::new(format);
         page.heading(2, &format!("From {} to {}", self.name, newer.name));
-        if sections.iter().all(|(_, _, changes)| changes.is_empty()) {
+        let sections = sections(self, newer);
+        if sections.is_empty() {
             page.paragraph("No differences.");
         }
-        for (title, subject, changes) in sections.into_iter().filter(|(_, _, changes)| !changes.is_empty()) {
+        for Section { title, subject, changes } in sections {
             page.heading(3, title);
             page.table([subject, "Before", "After"], changes);
         }
         page.finish()
     }
+}
+
+/// The changes to one sort of thing.
+pub(super) struct Section {
+    pub title: &'static str,
+    /// The heading of the first column.
+    pub subject: &'static str,
+    pub changes: Vec<Change>,
+}
+
+/// The sections that have any change.
+pub(super) fn sections(old: &Generation, new: &Generation) -> Vec<Section> {
+    let pairs = pair_rows(&old.rows, &new.rows);
+    let all = [
+        ("Settings", "Setting", changes(words::settings(old), words::settings(new))),
+        ("Rows", "Row", pairs.iter().filter_map(|&pair| row_change(pair)).collect()),
+        ("Keys", "Keys", key_changes(old, new)),
+        ("Fields", "Field", field_changes(old, new, &pairs)),
+        ("Enums", "Name", changes(variants(old), variants(new))),
+        ("Meanings", "Meaning", changes(meaning::meanings(old), meaning::meanings(new))),
+        ("Ops", "Ops", op_changes(old, new)),
+    ];
+    let sections = all.into_iter().map(|(title, subject, changes)| Section { title, subject, changes });
+    sections.filter(|section| !section.changes.is_empty()).collect()
 }
 
 /// The named values that differ between two lists.

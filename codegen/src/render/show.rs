@@ -1,7 +1,7 @@
 //! One generation, flattened.
 
 use super::page::{Format, Page};
-use super::{diagram, meaning, words};
+use super::{diagram, diff, meaning, words};
 use crate::model::{Field, Generation, Row, UNKNOWN, WORD_BITS};
 use crate::specs::Compiled;
 use crate::tables::Tables;
@@ -9,7 +9,7 @@ use crate::tables::Tables;
 impl Generation {
     /// One line: its parent, its header versions and its size.
     pub fn summary(&self) -> String {
-        let parent = self.ancestors.first().map(|parent| format!("extends {parent}, ")).unwrap_or_default();
+        let parent = self.parent().map(|parent| format!("extends {parent}, ")).unwrap_or_default();
         let versions: Vec<String> = self.header.versions.iter().map(|version| version.to_string()).collect();
         let header = match versions.is_empty() {
             true => "no header version (so only its name selects it)".to_owned(),
@@ -22,12 +22,11 @@ impl Generation {
     /// Its settings, its rows and where each came from, the map of keys, each token's bits, its enums and meanings.
     pub fn show(&self, format: Format) -> String {
         let mut page = Page::new(format);
-        self.describe(&mut page, |_| true);
+        self.describe(&mut page);
         page.finish()
     }
 
-    /// Rows and enums are drawn out only if their spec file passes `in_detail`.
-    fn describe(&self, page: &mut Page, in_detail: impl Fn(usize) -> bool) {
+    fn describe(&self, page: &mut Page) {
         page.heading(2, &self.name);
         page.paragraph(&self.description);
         let lineage = (!self.ancestors.is_empty()).then(|| ("extends".to_owned(), self.ancestors.join(", ")));
@@ -42,13 +41,13 @@ impl Generation {
         page.drawing(&diagram::of_keys(&Tables::new(self).row_of_key));
 
         let header = &self.header;
-        if header.software && header.fields.iter().any(|field| in_detail(field.name.span.file)) {
+        if header.software && !header.fields.is_empty() {
             page.heading(3, "Software header");
             page.drawing(&diagram::of_fields(WORD_BITS, &header.fields));
             list_fields(page, &header.fields);
         }
-        self.rows.iter().filter(|row| in_detail(row.name.span.file)).for_each(|row| describe_row(page, row));
-        for enumeration in self.enums.iter().filter(|enumeration| in_detail(enumeration.name.span.file)) {
+        self.rows.iter().for_each(|row| describe_row(page, row));
+        for enumeration in &self.enums {
             page.heading(3, &format!("Enum {}", *enumeration.name));
             let variants = enumeration.variants.iter().map(|each| [each.name.to_string(), each.values_in_words()]);
             page.table(["Name", "Values"], variants);
@@ -61,13 +60,29 @@ impl Generation {
         let ops = meaning::ops(self).into_iter().map(|(ops, words)| [meaning::op_numbers(&ops), words]);
         page.table(["Ops", "Meaning"], ops);
     }
+
+    /// What differs from `parent`, and the rows that this generation states.
+    fn describe_beside(&self, parent: &Self, page: &mut Page) {
+        page.heading(2, &self.name);
+        page.paragraph(&self.description);
+        page.paragraph(&format!("It is the same as {}, but for what follows.", parent.name));
+        for diff::Section { subject, changes, .. } in diff::sections(parent, self) {
+            page.table([subject, &parent.name, &self.name], changes);
+        }
+        self.rows.iter().filter(|row| row.age == 0).for_each(|row| describe_row(page, row));
+    }
 }
 
 impl Compiled {
-    /// A manual's sections on these generations. Each draws only the tokens and enums that its own spec states.
+    /// A manual's sections on these generations. One whose parent is among them shows only how it differs.
     pub fn reference(&self, format: Format) -> String {
         let mut page = Page::new(format);
-        self.generations.iter().for_each(|each| each.describe(&mut page, |file| file == each.file));
+        for generation in &self.generations {
+            match self.generations.iter().find(|other| Some(other.name()) == generation.parent()) {
+                Some(parent) => generation.describe_beside(parent, &mut page),
+                None => generation.describe(&mut page),
+            }
+        }
         page.finish()
     }
 }

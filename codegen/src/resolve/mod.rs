@@ -101,7 +101,7 @@ pub(crate) fn self_contained(root: &Node) -> Node {
             (0, "extends" | "unit" | "time_scale" | "tokens") => true,
             (0, other) => !KEYS.contains(&other) && !meaning::KEYS.contains(&other),
             (1, _) => entry.get("like").is_none(),
-            (_, key) => key != "enum",
+            (_, key) => !["enum", "replaces"].contains(&key),
         });
         entries.iter_mut().for_each(|entry| prune(entry, depth + 1));
     }

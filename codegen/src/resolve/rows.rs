@@ -4,9 +4,10 @@ use super::{Parsed, fields};
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::entry::Entry;
 use crate::front::source::Spanned;
-use crate::model::{KEY_BITS, MAX_BITS, MAX_ROWS, Pattern, Row, TimeRule};
+use crate::model::{KEY_BITS, MAX_BITS, MAX_ROWS, Pattern, Row, Taken, TimeRule};
 
-const KEYS: &[&str] = &["description", "kind", "like", "pattern", "prefix", "bits", "time", "capture", "fields"];
+const KEYS: &[&str] =
+    &["description", "kind", "like", "replaces", "pattern", "prefix", "bits", "time", "capture", "fields"];
 
 /// Every row of `lineage`, oldest first, each with the keys that it still holds.
 pub(super) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Vec<Row> {
@@ -16,24 +17,54 @@ pub(super) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Vec<Row> {
         for name in root.get("remove").into_iter().flat_map(Entry::items).filter_map(Entry::text) {
             remove(name, &mut history, sink);
         }
-        let rows = File { name: &spec.source.name, age, inherited: &history }.rows(root);
-        let mut taken = [false; 1 << KEY_BITS];
-        rows.iter().flat_map(|row| &row.keys).for_each(|&key| taken[usize::from(key)] = true);
-        history.iter_mut().for_each(|row| row.keys.retain(|&key| !taken[usize::from(key)]));
+        let mut rows = File { name: &spec.source.name, age, inherited: &history }.rows(root);
+        take_keys(root, &mut rows, &mut history);
         history.extend(rows);
     }
     history
 }
 
 fn remove(name: Spanned<&str>, inherited: &mut [Row], sink: &Sink) {
-    let is_named = |row: &Row| *row.name == *name || *row.kind == *name;
+    let is_named = |row: &Row| row.is_called(&name);
     if !inherited.iter().any(is_named) {
         Diagnostic::error(format!("there is no inherited token `{}` to remove", *name))
             .label(name.span, "")
             .suggest(&name, inherited.iter().map(|row| row.name.as_str()))
             .report(sink);
     }
-    inherited.iter_mut().filter(|row| is_named(row)).for_each(|row| row.keys.clear());
+    for row in inherited.iter_mut().filter(|row| is_named(row) && !row.keys.is_empty()) {
+        row.keys.clear();
+        row.displaced_by = Some(name.span);
+    }
+}
+
+/// Gives the rows of the file `root` their keys, and notes who had them.
+fn take_keys(root: Entry<'_>, rows: &mut [Row], inherited: &mut [Row]) {
+    let mut is_taken = [false; 1 << KEY_BITS];
+    rows.iter().flat_map(|row| &row.keys).for_each(|&key| is_taken[usize::from(key)] = true);
+    for row in rows {
+        let stated = replaced(root, row, inherited);
+        for old in inherited.iter_mut().filter(|old| old.keys.iter().any(|key| row.keys.contains(key))) {
+            let is_whole = old.keys.iter().all(|&key| is_taken[usize::from(key)]);
+            let is_stated = stated.iter().any(|name| old.is_called(name));
+            old.displaced_by = is_whole.then_some(row.name.span);
+            row.taken.push(Taken { name: old.name.clone(), kind: old.kind.to_string(), is_whole, is_stated });
+        }
+    }
+    inherited.iter_mut().for_each(|old| old.keys.retain(|&key| !is_taken[usize::from(key)]));
+}
+
+/// The names in the `replaces` of `row`.
+fn replaced<'a>(root: Entry<'a>, row: &Row, inherited: &[Row]) -> Vec<&'a str> {
+    let list = root.get("tokens").and_then(|tokens| tokens.get(&row.name)?.get("replaces"));
+    let names: Vec<_> = list.into_iter().flat_map(Entry::items).filter_map(Entry::text).collect();
+    for name in names.iter().filter(|name| !inherited.iter().any(|old| old.is_called(name))) {
+        Diagnostic::error(format!("there is no inherited token `{}` to replace", **name))
+            .label(name.span, "")
+            .suggest(name, inherited.iter().map(|row| row.name.as_str()))
+            .report(root.sink);
+    }
+    names.iter().map(|name| name.value).collect()
 }
 
 /// The file whose rows are being read.
@@ -119,6 +150,8 @@ impl File<'_> {
             keys: pattern.into_iter().flat_map(Pattern::keys).collect(),
             capture: capture.unwrap_or(false),
             fields: Vec::new(),
+            taken: Vec::new(),
+            displaced_by: None,
             padding: false,
             continues: false,
             rule: TimeRule::default(),

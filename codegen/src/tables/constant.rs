@@ -1,4 +1,4 @@
-//! A constant of the library's, as plain data. The emitter writes it as Rust.
+//! A constant of the library's, as plain data. The emitter writes it as Rust, and the library can load it as it is.
 
 use std::ops::RangeInclusive;
 
@@ -6,7 +6,7 @@ use crate::model::Bits;
 use crate::names;
 
 /// A value of one of the types in `sqtt::__private`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Constant {
     /// `true` or `false`.
     Bool(bool),
@@ -16,12 +16,21 @@ pub enum Constant {
     Hex(u64),
     /// A string.
     Text(String),
+    /// The text of a file that lies beside the module.
+    File {
+        /// The file's name.
+        name: String,
+        /// What it holds.
+        text: String,
+    },
     /// `start..end`.
     Range(Box<[Constant; 2]>),
     /// `first..=last`.
     Inclusive(Box<[Constant; 2]>),
     /// `&[a, b]`.
     Slice(Vec<Constant>),
+    /// A slice with an entry for each key.
+    ByKey(Vec<Constant>),
     /// `[a, b]`.
     Array(Vec<Constant>),
     /// `(a, b)`.
@@ -30,9 +39,23 @@ pub enum Constant {
     Call(String, Vec<Constant>),
     /// A struct or a variant, with its fields.
     Struct(String, Vec<(&'static str, Constant)>),
+    /// A value that source code refers to by this name.
+    Named(String, Box<Constant>),
 }
 
 impl Constant {
+    /// The value itself, whether or not it has a name.
+    pub fn value(&self) -> &Self {
+        match self {
+            Self::Named(_, value) => value,
+            value => value,
+        }
+    }
+
+    pub(crate) fn named(self, name: &str) -> Self {
+        Self::Named(name.to_owned(), Box::new(self))
+    }
+
     pub(crate) fn number(value: impl Into<u64>) -> Self {
         Self::Number(value.into())
     }

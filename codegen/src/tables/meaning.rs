@@ -7,7 +7,7 @@ use crate::model::Bits;
 use crate::model::meaning::{Chip, Condition, Effect, Meaning, OpRun, Operand, Records, Rule, Settings};
 use crate::names;
 
-pub(crate) fn meaning(meaning: &Meaning, tables: &Tables<'_>) -> Constant {
+pub(super) fn meaning(meaning: &Meaning, tables: &Tables<'_>) -> Constant {
     let Meaning { registers, waves, .. } = meaning;
     let by_version = meaning.lds_by_version.iter().map(|&pair| <[u64; 2]>::from(pair).map(Constant::Number).into());
     let events = meaning.events.iter().map(|(id, name)| vec![Constant::Hex(*id), Constant::text(name)]);
@@ -106,7 +106,10 @@ fn rules(rules: &[Rule], tables: &Tables<'_>) -> Constant {
     by_row.extend(rules.iter().map(|rule| (tables.row_of(rule.key), rule)));
     by_row.sort_by_key(|&(row, _)| row);
     let rule = |(row, rule): (u8, &Rule)| {
-        Constant::record("Rule", [("row", Constant::number(row)), ("when", condition(rule.when)), ("role", role(rule))])
+        Constant::record(
+            "Rule",
+            [("row", tables.row_constant(row)), ("when", condition(rule.when)), ("role", role(rule))],
+        )
     };
     Constant::slice(by_row.into_iter().map(rule))
 }

@@ -1,12 +1,14 @@
-//! The fourth pass: a checked generation to the tables that the kernels index by key.
+//! The fourth pass: a checked generation to the constants that the library reads.
 
 mod constant;
+mod layout;
 mod meaning;
 
 pub use constant::Constant;
-pub(crate) use meaning::meaning;
+pub(crate) use layout::{layout, value_names};
 
 use crate::model::{Generation, KEY_BITS, UNKNOWN};
+use crate::names;
 
 /// In an info byte, above the length in units: a scan reports the token.
 const CAPTURE: u8 = 0x40;
@@ -20,6 +22,8 @@ pub(crate) struct Tables<'a> {
     pub row_of_key: Vec<u8>,
     /// The length and flags, by key.
     pub info: Vec<u8>,
+    /// By row: what emitted code calls its index.
+    row_names: Vec<String>,
 }
 
 impl<'a> Tables<'a> {
@@ -38,7 +42,7 @@ impl<'a> Tables<'a> {
             row_of_key.truncate(16);
         }
         let info = row_of_key.iter().map(|&row| info_of_row[usize::from(row)]).collect();
-        Self { kinds, row_of_key, info }
+        Self { kinds, row_of_key, info, row_names: row_names(generation) }
     }
 
     /// The index of the row that has `key`.
@@ -46,8 +50,28 @@ impl<'a> Tables<'a> {
         self.row_of_key[usize::from(key) % self.row_of_key.len()]
     }
 
-    /// The index of a kind that the generation has.
-    pub fn kind(&self, name: &str) -> u8 {
-        self.kinds.iter().position(|kind| *kind == name).expect("`resolve` admits only kinds that have a row") as u8
+    /// The index of a row, under its name.
+    pub fn row_constant(&self, row: u8) -> Constant {
+        Constant::number(row).named(&self.row_names[usize::from(row)])
     }
+
+    /// The index of a kind that the generation has, under its name.
+    pub fn kind_constant(&self, kind: &str) -> Constant {
+        let index = self.kinds.iter().position(|known| *known == kind);
+        let index = index.expect("`resolve` admits only kinds that have a row");
+        Constant::Number(index as u64).named(&names::kind_index(kind))
+    }
+}
+
+/// Rows can share a name. The newest has it as it is, and the others add where they come from.
+fn row_names(generation: &Generation) -> Vec<String> {
+    let mut taken = vec![names::row_index(UNKNOWN)];
+    for row in &generation.rows {
+        let plain = names::row_index(&row.name);
+        let with_origin = format!("{plain}_FROM_{}", names::constant(&names::module(&row.origin)));
+        let numbered = (2..).map(|number| format!("{plain}_{number}"));
+        let free = [plain.clone(), with_origin].into_iter().chain(numbered).find(|name| !taken.contains(name));
+        taken.extend(free);
+    }
+    taken
 }

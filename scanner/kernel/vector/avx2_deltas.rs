@@ -8,8 +8,8 @@ use super::Avx2;
 use super::lookup::Lookup;
 use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::Batch;
-use crate::kernel::rules::{Pattern, Rules, fits_head};
-use crate::tables::layout::Tables;
+use crate::kernel::rules::{Formula, Pattern, Rules, fits_head};
+use crate::tables::layout::{Layout, Tables};
 
 /// In `FIELDS`: integer code times this token. It reads as a field of width 0 at bit 15, which no real key has.
 const IRREGULAR: u8 = 0x0F;
@@ -19,23 +19,7 @@ struct ByteRules<T>(PhantomData<T>);
 
 impl<T: Tables> ByteRules<T> {
     /// The entries of `FIELDS`, and those of `BIASES`.
-    const TABLES: [[u8; 256]; 2] = {
-        let formula = Rules::<T>::FORMULA;
-        let mut fields = [IRREGULAR; 256];
-        let mut biases = [0; 256];
-        let mut key = 0;
-        while key < 256 {
-            let shift = formula.shift[key];
-            let width = formula.mask[key].count_ones() as u8;
-            let bias = formula.bias[key];
-            if formula.is_regular(key, T::LAYOUT.time_scale) && shift < IRREGULAR && width < 16 && bias < 256 {
-                fields[key] = width << 4 | shift;
-                biases[key] = bias as u8;
-            }
-            key += 1;
-        }
-        [fields, biases]
-    };
+    const TABLES: [[u8; 256]; 2] = byte_tables(T::LAYOUT, Rules::<T>::FORMULA);
     /// Where each key's time field is: its width in the high nibble, and its first bit in the low one.
     const FIELDS: &'static Lookup = &Lookup::new(Self::TABLES[0]);
     const BIASES: &'static Lookup = &Lookup::new(Self::TABLES[1]);
@@ -51,6 +35,28 @@ impl<T: Tables> ByteRules<T> {
         }
         long
     };
+}
+
+const fn byte_tables(layout: &Layout, formula: &Formula) -> [[u8; 256]; 2] {
+    let mut fields = [IRREGULAR; 256];
+    let mut biases = [0; 256];
+    let mut key = 0;
+    while key < 256 {
+        let shift = formula.shift[key];
+        let width = formula.mask[key].count_ones() as u8;
+        let bias = formula.bias[key];
+        if formula.is_regular(key, layout.time_scale) && shift < IRREGULAR && width < 16 && bias < 256 {
+            fields[key] = width << 4 | shift;
+            biases[key] = bias as u8;
+        }
+        key += 1;
+    }
+    [fields, biases]
+}
+
+/// By key: whether its tokens are left to integer code.
+pub(super) fn irregular_keys(layout: &Layout, formula: &Formula) -> [bool; 256] {
+    byte_tables(layout, formula)[0].map(|field| field == IRREGULAR)
 }
 
 /// A set of keys, in a form that shuffles can index. Key `high << 4 | low` is bit `high % 8` of `[high / 8][low]`.

@@ -58,6 +58,11 @@ impl Classes {
     }
 }
 
+/// By key: whether its tokens are left to integer code.
+pub(super) fn irregular_keys(layout: &Layout, formula: &Formula) -> [bool; 256] {
+    Classes::new(layout, formula).of_key.entries.map(|class| class & IRREGULAR != 0)
+}
+
 struct ClassesOf<T>(PhantomData<T>);
 
 impl<T: Tables> ClassesOf<T> {

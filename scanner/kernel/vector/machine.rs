@@ -19,7 +19,7 @@ use crate::kernel::steps::{MARK, OPEN, Steps, UNIT, UNITS};
 use crate::tables::layout::Tables;
 
 /// In a short cut's table: the short cut cannot handle this token, so the block must be run again.
-const RUN_AGAIN: u8 = 1;
+pub(super) const RUN_AGAIN: u8 = 1;
 
 /// All lanes between two blocks.
 #[derive(Clone, Copy)]
@@ -196,7 +196,7 @@ fn push_mark<S: Simd>(simd: S, marks: S::Bytes, marked: S::Bytes, index: usize) 
 ///
 /// Where two keys differ only in the top bit and both are captures in `scan`, which are rare, they get one flagged
 /// step.
-const fn with_equal_halves(mut steps: [u8; 256], scan: [u8; 256]) -> [u8; 256] {
+pub(super) const fn with_equal_halves(mut steps: [u8; 256], scan: [u8; 256]) -> [u8; 256] {
     let mut key = 0;
     while key < 128 {
         if scan[key] & scan[key + 128] & MARK != 0 && steps[key] != steps[key + 128] {
@@ -209,7 +209,7 @@ const fn with_equal_halves(mut steps: [u8; 256], scan: [u8; 256]) -> [u8; 256] {
 }
 
 /// Replaces each mark with a flag.
-const fn without_marks(mut steps: [u8; 256]) -> [u8; 256] {
+pub(super) const fn without_marks(mut steps: [u8; 256]) -> [u8; 256] {
     let mut key = 0;
     while key < steps.len() {
         if steps[key] & MARK != 0 {

@@ -27,6 +27,8 @@ mod avx512_deltas;
 #[cfg(target_arch = "x86_64")]
 mod avx512_stamp;
 #[cfg(target_arch = "x86_64")]
+pub(crate) mod inspect;
+#[cfg(target_arch = "x86_64")]
 mod irregular;
 #[cfg(target_arch = "aarch64")]
 mod neon;

@@ -5,6 +5,8 @@ use fastrand::Rng;
 /// Change this to try other specs.
 const SEED: u64 = 1;
 const COUNT: u32 = 12;
+/// The parent's row whose keys the child's row takes. Those before it each have a part to play.
+pub const OVERRIDDEN: usize = 6;
 
 /// Half-open bits.
 pub type Range = (u32, u32);
@@ -92,8 +94,8 @@ impl Description {
             Anchoring { reset: rows[3].kind.clone(), payload: rng.u64(..2), anchor: rows[4].kind.clone() }
         });
 
-        // One override, within the keys of a row that has no part above. It has no rules, which are the parent's.
-        let overrides = Vec::from_iter(rows.get(6).map(|old| {
+        // The override has no rules, which are the parent's.
+        let overrides = Vec::from_iter(rows.get(OVERRIDDEN).map(|old| {
             let prefix = rng.u32(old.prefix..=shape.key_bits);
             let new = shape.row(rng, "LATER".to_owned(), (old.pattern, prefix));
             Row { table: None, bias: 0, only_if_payload: None, ..new }

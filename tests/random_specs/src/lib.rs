@@ -1,4 +1,4 @@
-//! Any spec that passes the check works: seeded random specs, compiled and held to a naive walk under every kernel.
+//! Any spec that passes the check works: seeded random specs, compiled or loaded, held to a naive walk on every backend.
 
 #![cfg(test)]
 
@@ -19,6 +19,36 @@ use sqtt::{Arch, ColumnDecoder, Columns, Decoder, Kernel, Record, Scanner, Synth
 
 /// Streams per spec. Each is read whole and in pieces, by the scanner and the decoder, under every kernel.
 const STREAMS: u64 = 24;
+
+/// Each description with its compiled generation, and again with the one loaded from its file.
+fn compiled_and_loaded() -> impl Iterator<Item = (Description, Arch)> {
+    let compiled = Description::all().zip(generations::ALL.iter().copied());
+    compiled.chain(Description::all().zip(generations::ALL.iter().map(|&arch| loaded(arch))))
+}
+
+/// The generation that the file of a compiled one gives at run time.
+fn loaded(compiled: Arch) -> Arch {
+    let is_random = compiled.name().starts_with("random");
+    let folder =
+        if is_random { concat!(env!("OUT_DIR"), "/specs") } else { concat!(env!("CARGO_MANIFEST_DIR"), "/awkward") };
+    sqtt::spec::Spec::open(format!("{folder}/{compiled}.toml")).unwrap().arch()
+}
+
+/// The backends that differ for `arch`. A loaded generation has only scalar code.
+fn backends(arch: Arch) -> &'static [Kernel] {
+    if generations::ALL.contains(&arch) { Kernel::available() } else { &Kernel::available()[..1] }
+}
+
+#[test]
+fn a_loaded_spec_has_the_constants_of_the_compiled_one_and_makes_up_the_same_trace() {
+    for &arch in generations::ALL {
+        let [compiled, loaded] = [arch, loaded(arch)];
+        assert_ne!(compiled, loaded);
+        let constants = |arch| format!("{:?}", sqtt::__private::layout_of(arch));
+        assert_eq!(constants(loaded), constants(compiled));
+        assert_eq!(Synth::new(loaded).bytes(4000).to_vec(), Synth::new(compiled).bytes(4000).to_vec(), "{arch}");
+    }
+}
 
 /// Random bytes, or tokens in which a few rows dominate, so that kernels meet both sparse and dense stretches.
 fn stream(spec: &Description, rng: &mut Rng) -> Vec<u8> {
@@ -67,7 +97,7 @@ fn assert_same(found: &[impl Record], expected: &[Seen], arch: Arch, context: &s
 
 #[test]
 fn every_kernel_agrees_with_a_naive_walk() {
-    for (spec, &arch) in Description::all().zip(generations::ALL) {
+    for (spec, arch) in compiled_and_loaded() {
         assert_eq!(spec.name, arch.name());
         let (mut captures_seen, mut tokens_seen) = (0, 0);
         for seed in 0..STREAMS {
@@ -76,8 +106,7 @@ fn every_kernel_agrees_with_a_naive_walk() {
             let expected = spec.walk(&stream);
             (captures_seen, tokens_seen) =
                 (captures_seen + expected.captures.len(), tokens_seen + expected.tokens.len());
-            for (&kernel, longest) in
-                Kernel::available().iter().flat_map(|kernel| [usize::MAX, 700, 9].map(|n| (kernel, n)))
+            for (&kernel, longest) in backends(arch).iter().flat_map(|kernel| [usize::MAX, 700, 9].map(|n| (kernel, n)))
             {
                 let context = format!("{arch}, stream {seed}, on {kernel}, in pieces of up to {longest} bytes");
                 let (mut scanner, mut captures) = (Scanner::with_kernel(arch, kernel), Vec::new());
@@ -99,7 +128,7 @@ fn every_kernel_agrees_with_a_naive_walk() {
                 assert_same(&tokens, &expected.tokens, arch, &format!("the decode of {context}"));
                 assert_eq!(ends.map(|end| end.cut_off()), [expected.cut_off; 2], "the end of {context}");
             }
-            for &kernel in Kernel::available() {
+            for &kernel in backends(arch) {
                 let kinds: Vec<_> = arch.kinds().filter(|_| rng.u8(..3) == 0).collect();
                 let (mut decoder, mut tokens) = (Decoder::with_kernel(arch, kernel).only(kinds.clone()), Vec::new());
                 decoder.feed(&stream, &mut tokens);
@@ -116,7 +145,7 @@ fn every_kernel_agrees_with_a_naive_walk() {
 #[test]
 fn threads_give_what_one_thread_gives() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    for (spec, &arch) in Description::all().zip(generations::ALL) {
+    for (spec, arch) in compiled_and_loaded() {
         // Long enough to be cut into parts.
         let rng = &mut Rng::with_seed(0);
         let stream: Vec<u8> = (0..8).flat_map(|_| stream(&spec, rng)).collect();

@@ -108,7 +108,10 @@ impl<'a> Reader<'a> {
 
     /// The rules for the rows that `selector` fits, and whether that is all the rows of its kind.
     fn rules_of(&self, role: &'static Role, selector: &Selector<'a>) -> (Vec<Rule>, bool) {
-        let Some(kind) = self.scope.kind(selector.span.with(selector.kind)) else { return (Vec::new(), false) };
+        let Some(kind) = self.scope.kind(selector.span.with(selector.kind)) else {
+            selector.warn_if_displaced(self.scope, role.key);
+            return (Vec::new(), false);
+        };
         let (mut rules, mut lack, mut misshapen) = (Vec::new(), None, false);
         for row in self.scope.rows().filter(|row| *row.kind == kind) {
             match self.rule(role, selector, row) {

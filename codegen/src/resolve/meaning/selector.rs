@@ -66,7 +66,23 @@ impl<'a> Selector<'a> {
             .report(scope.own.sink);
     }
 
-    /// Reports a row of which the selector's own file must know, because no row of its kind has the field `name`.
+    /// Warns that the file has left no row of the kind that an inherited role names.
+    pub fn warn_if_displaced(&self, scope: Scope<'_>, role: &str) {
+        let of_kind = scope.history.iter().filter(|row| *row.kind == self.kind);
+        let cause = of_kind.filter_map(|row| row.displaced_by).find(|&span| scope.is_own(span));
+        if let Some(cause) = cause.filter(|_| !scope.is_own(self.span)) {
+            Diagnostic::error(format!("`{}` no longer plays the role `{role}`", self.kind))
+                .label(cause, format!("this leaves `{}` no key", self.kind))
+                .label(self.span, "the inherited role")
+                .help(format!(
+                    "say which tokens play it, as in `roles.{role} = \"NAME\"`, or set `roles.{role} = false`"
+                ))
+                .into_warning()
+                .report(scope.own.sink);
+        }
+    }
+
+    /// Reports that no row of the kind has the field `name`, which the role reads.
     pub fn report_lack(&self, scope: Scope<'_>, role: &str, row: &Row, name: &str) {
         Diagnostic::error(format!("`{}` has no field `{name}`, which `{role}` reads", self.kind))
             .label(self.span, "")

@@ -1,4 +1,6 @@
-//! `sqtt spec`: checks, shows and compares specs.
+//! `sqtt spec`: checks, shows and compares specs, and holds one against traces.
+
+mod fit;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -37,6 +39,10 @@ pub enum Spec {
         #[command(flatten)]
         output: Output,
     },
+    /// Hold a spec against real traces, and suggest the lengths and patterns that make it fit
+    ///
+    /// The exit status is 0 whenever the spec and the traces could be read, whether or not they fit.
+    Fit(fit::Command),
 }
 
 #[derive(clap::Args)]
@@ -65,6 +71,7 @@ impl Spec {
     pub fn run(self) -> anyhow::Result<()> {
         let text = match self {
             Self::Check { files } => return check(&files),
+            Self::Fit(command) => return command.run(),
             Self::Show { spec, output } => load(&spec)?.map(|generation| generation.show(output.into())),
             Self::Diff { before, after, output } => {
                 load(&before)?.zip(load(&after)?).map(|(before, after)| before.diff(&after, output.into()))
@@ -72,6 +79,15 @@ impl Spec {
         };
         text.map_or(Ok(()), report::print)
     }
+}
+
+/// The generation that a spec file describes, ready to read and write traces. Its warnings are printed.
+pub fn load_file(path: &Path) -> anyhow::Result<Arch> {
+    let spec = sqtt::spec::Spec::open(path)?;
+    if let Some(warnings) = spec.warnings() {
+        report::to_stderr(&format!("{warnings}\n"));
+    }
+    Ok(spec.arch())
 }
 
 fn builtins() -> Specs {

@@ -1,0 +1,6 @@
+//! Specs that are loaded while the program runs, and their fit to traces.
+
+mod fit;
+mod loading;
+#[path = "../support/mod.rs"]
+mod support;
