@@ -31,3 +31,13 @@ pub fn expand_with(path: &Path, find: fn(&Path) -> Vec<Result<PathBuf, Error>>) 
     };
     find(path).into_iter().filter_map(sort_out).collect()
 }
+
+/// The bytes of all `files`. With a pipe among them that is not known.
+pub fn total_size<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Option<u64> {
+    let size = |path: &PathBuf| match path.metadata() {
+        _ if is_stdin(path) => None,
+        Ok(file) => file.is_file().then_some(file.len()),
+        Err(_) => Some(0),
+    };
+    files.into_iter().map(size).sum()
+}

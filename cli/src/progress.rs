@@ -18,12 +18,7 @@ pub fn start<'a>(files: impl Iterator<Item = &'a PathBuf>) {
     if !io::stderr().is_terminal() || host::current().is_some() {
         return;
     }
-    let size = |path: &PathBuf| match path.metadata() {
-        _ if paths::is_stdin(path) => None,
-        Ok(file) => file.is_file().then_some(file.len()),
-        Err(_) => Some(0),
-    };
-    let total: Option<u64> = files.map(size).sum();
+    let total = paths::total_size(files);
     let template = match total {
         Some(_) => "{wide_bar} {bytes}/{total_bytes}, {bytes_per_sec}, {eta} left",
         None => "{spinner} {bytes}, {bytes_per_sec}",

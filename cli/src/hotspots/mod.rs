@@ -2,7 +2,7 @@
 
 mod listing;
 mod rows;
-mod table;
+pub mod table;
 pub mod words;
 
 use std::collections::HashSet;

@@ -202,7 +202,7 @@ pub fn source_text(source: &SourceLine) -> String {
     cut_short(&source.text().unwrap_or_default().trim().replace('\t', " "))
 }
 
-fn cut_short(text: &str) -> String {
+pub fn cut_short(text: &str) -> String {
     match text.char_indices().nth(TEXT_WIDTH) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
@@ -216,7 +216,7 @@ pub struct FileNames<'a> {
 }
 
 impl<'a> FileNames<'a> {
-    fn of(kernel: &'a KernelHotspots) -> Self {
+    pub fn of(kernel: &'a KernelHotspots) -> Self {
         let mut paths = HashMap::new();
         for source in kernel.instructions.iter().filter_map(|instruction| instruction.site.source()) {
             let path = source.file().path();

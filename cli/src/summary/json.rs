@@ -1,17 +1,18 @@
 //! A summary for scripts.
 
 use serde_json::{Map, Value, json};
+use sqtt::hotspots::{Hotspots, KernelHotspots};
 use sqtt::summary::{Gap, KernelSummary, Limit, Summary, TracedUnit, Verdict};
 use sqtt::{Dispatch, InstructionClass};
 
-use super::words;
+use super::{hot, words};
 
 /// The summary as one line.
-pub fn line(summary: &Summary) -> String {
+pub fn line(summary: &Summary, hotspots: Option<&Hotspots>) -> String {
     let mut line = overview(summary).to_string();
     // A value takes many times the memory of its text, so the kernels are written one by one.
     line.pop();
-    let kernels = Vec::from_iter(summary.kernels.iter().map(|each| kernel(each).to_string()));
+    let kernels = Vec::from_iter(summary.kernels.iter().map(|each| kernel(each, hot::of(hotspots, each)).to_string()));
     format!("{line},\"kernels\":[{}]}}\n", kernels.join(","))
 }
 
@@ -45,7 +46,7 @@ fn verdict(verdict: &Verdict) -> Value {
     })
 }
 
-fn kernel(kernel: &KernelSummary) -> Value {
+fn kernel(kernel: &KernelSummary, hotspots: Option<&KernelHotspots>) -> Value {
     let dispatch = kernel.dispatch;
     let hex = |value: u64| format!("{value:#x}");
     json!({
@@ -70,6 +71,7 @@ fn kernel(kernel: &KernelSummary) -> Value {
             "limited_by": limit.limited_by.name(),
         })),
         "mix": mix(&kernel.mix),
+        "hotspots": hotspots.map(hot::json),
         "dispatches": kernel.dispatches,
         "cycles": kernel.cycles,
         "microseconds": kernel.microseconds,

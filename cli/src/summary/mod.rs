@@ -1,5 +1,6 @@
 //! `sqtt summary`.
 
+mod hot;
 mod json;
 mod table;
 mod words;
@@ -8,7 +9,10 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use crate::input::{InputArgs, NameArgs};
-use crate::report;
+use crate::{paths, report};
+
+/// Hot spots take a second reading, so a summary has them only if its inputs are no larger than this together.
+const MOST_BYTES_FOR_HOTSPOTS: u64 = 32 << 20;
 
 #[derive(Args)]
 pub struct Command {
@@ -32,18 +36,31 @@ enum Format {
 impl Command {
     pub fn run(&self) -> Result<()> {
         let input = self.input.open()?;
-        let summaries = sqtt::summary::read(input.runs(), input.options());
-        for (index, mut summary) in summaries.filter_map(|summary| summary.map_err(report::error).ok()).enumerate() {
+        let is_small = paths::total_size(&input.files()).is_some_and(|bytes| bytes <= MOST_BYTES_FOR_HOTSPOTS);
+        let summaries: Box<dyn Iterator<Item = _>> = if is_small {
+            Box::new(sqtt::summary::read_with_hotspots(input.runs(), input.options()))
+        } else {
+            Box::new(sqtt::summary::read(input.runs(), input.options()).map(|summary| Ok((summary?, None))))
+        };
+        for (index, (mut summary, hotspots)) in
+            summaries.filter_map(|summary| summary.map_err(report::error).ok()).enumerate()
+        {
             // What only deserves a warning is in the verdicts and the limits.
             let errors = summary.faults.iter().filter(|(_, fault)| fault.is_error());
             errors.for_each(|(stream, fault)| report::fault(stream, fault));
-            summary.kernels.retain(|kernel| self.kernels.keeps(&kernel.kernel));
+            let hotspots = hotspots.as_ref();
+            summary.kernels.retain_mut(|kernel| {
+                // A listing may name a kernel whose code object is missing.
+                let listed = hot::of(hotspots, kernel).and_then(|hot| hot.name.as_ref());
+                kernel.name = kernel.name.take().or(listed.map(|name| name.name().clone()));
+                self.kernels.keeps_either(&kernel.kernel, listed)
+            });
             match self.format {
                 Format::Table => {
-                    let table = table::Table { summary: &summary, name: self.kernels.name.as_deref() };
+                    let table = table::Table { summary: &summary, hotspots, name: self.kernels.name.as_deref() };
                     report::print(format!("{}{table}", if index > 0 { "\n" } else { "" }))?;
                 }
-                Format::Jsonl => report::print(json::line(&summary))?,
+                Format::Jsonl => report::print(json::line(&summary, hotspots))?,
             }
         }
         Ok(())

@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanBytes;
+use sqtt::hotspots::Hotspots;
 use sqtt::summary::{Gap, KernelSummary, Plot, Summary, TracedUnit};
 
 use sqtt::{Dispatch, InstructionClass, shortened};
 
-use super::words;
+use super::{hot, words};
 use crate::report::printable;
 use crate::text::{self, counted, grouped, labelled};
 
@@ -19,6 +20,7 @@ const NAME_SHOWN: usize = 160;
 
 pub struct Table<'a> {
     pub summary: &'a Summary,
+    pub hotspots: Option<&'a Hotspots>,
     /// What `--name` chose the kernels by.
     pub name: Option<&'a str>,
 }
@@ -46,7 +48,15 @@ impl Display for Table<'_> {
 
         let first_stage = summary.kernels.partition_point(|kernel| kernel.kernel.stage().is_none());
         let (kernels, stages) = summary.kernels.split_at(first_stage);
-        kernels.iter().take(KERNELS_SHOWN).try_for_each(|kernel| write_kernel(f, kernel, summary))?;
+        let mut has_hotspots = false;
+        for kernel in kernels.iter().take(KERNELS_SHOWN) {
+            write_kernel(f, kernel, summary)?;
+            if let Some(hotspots) = hot::of(self.hotspots, kernel) {
+                has_hotspots = true;
+                labelled(f, "time", hot::causes(hotspots))?;
+                labelled(f, "worst", hot::worst(hotspots))?;
+            }
+        }
         if let Some(rest @ 1..) = kernels.len().checked_sub(KERNELS_SHOWN) {
             writeln!(f, "\n  And {}, which `--format jsonl` lists.", counted(rest as u64, "shorter kernel"))?;
         }
@@ -57,7 +67,10 @@ impl Display for Table<'_> {
         if let Some(name) = self.name.filter(|_| summary.kernels.is_empty()) {
             writeln!(f, "\n  No kernel's name contains \"{}\".", printable(name))?;
         }
-        summary.traced_unit.iter().try_for_each(|unit| write_unit(f, unit))
+        let Some(unit) = &summary.traced_unit else { return Ok(()) };
+        write_unit(f, unit)?;
+        let offer = if has_hotspots { "more of where" } else { "where" };
+        labelled(f, "next", [format!("`sqtt hotspots` tells {offer} these waves spent their time.")])
     }
 }
 

@@ -155,3 +155,16 @@ fn name_keeps_only_the_kernels_that_match() {
     let picture = std::fs::read_to_string(folder.path("a.svg")).unwrap();
     assert!(picture.contains("0x1100") && !picture.contains("0x2200"));
 }
+
+#[test]
+fn a_summary_has_the_hot_spots_where_it_has_the_code() {
+    let Some(summaries) = real_summaries("rocprofv3/wave-gemm") else { return };
+    // AMD's latency and idle cycles.
+    let hotspots = &summaries[0]["kernels"][0]["hotspots"];
+    assert_eq!(hotspots["cycles"], 69_288 + 17_412);
+    assert_eq!(hotspots["causes"].as_object().unwrap().values().flat_map(Value::as_u64).sum::<u64>(), 69_288 + 17_412);
+    assert_eq!(hotspots["worst"].as_array().unwrap().len(), 3);
+
+    let (summary, table) = summary_of(Trace::sample().bytes(), "");
+    assert!(summary["kernels"][0]["hotspots"].is_null() && table.contains("`sqtt hotspots` tells where"), "{table}");
+}

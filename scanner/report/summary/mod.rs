@@ -25,6 +25,8 @@ mod lives;
 mod mix;
 mod unit;
 mod verdict;
+#[cfg(feature = "disasm")]
+mod with_hotspots;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,6 +34,8 @@ use std::sync::Arc;
 pub use engine::Engine;
 pub use limit::Limit;
 pub use verdict::Verdict;
+#[cfg(feature = "disasm")]
+pub use with_hotspots::read_with_hotspots;
 
 use crate::analysis::Dispatch;
 use crate::container::{Error, Run, Stream};
