@@ -108,7 +108,38 @@ def check(sqtt: str, path: str) -> None:
     print(f"{path}: {counts['wave']} waves, {counts['dispatch']} dispatches and {counts['event']} events agree")
 
 
+def check_instructions(sqtt: str, path: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "timeline.pftrace")
+        subprocess.run([sqtt, "timeline", "--instructions", path, "-o", file], check=True)
+        trace = parse(file)
+    hotspots = rows(sqtt, "hotspots", path)
+    require(len(hotspots) > 0, f"{path} has no instructions to compare")
+    hits: Counter[tuple[str, str, str]] = Counter()
+    for row in hotspots:
+        hits[row["address"], row["instruction"], row["source"]] += int(row["hits"])
+
+    names: dict[int, str] = {}
+    lines = {0: ""}
+    slices: Counter[tuple[str, str, str]] = Counter()
+    stalls = 0
+    for packet in trace.packet:
+        names.update((entry.iid, entry.name) for entry in packet.interned_data.event_names)
+        lines.update((at.iid, f"{at.file_name}:{at.line_number}") for at in packet.interned_data.source_locations)
+        event = packet.track_event
+        notes = {note.name: note for note in event.debug_annotations}
+        if "address" in notes:
+            slices[hex(notes["address"].pointer_value), names[event.name_iid], lines[event.source_location_iid]] += 1
+            stalls += notes["stall"].uint_value if "stall" in notes else 0
+    require(slices == hits, f"{path}: the instructions differ")
+    require(stalls == sum(int(row["stall"]) for row in hotspots), f"{path}: the stalls differ")
+    count = sum(mark.category == "instruction" for mark in marks(trace))
+    require(count == len(rows(sqtt, "instructions", path)), f"{path}: the records differ")
+    print(f"{path}: {count} instructions agree")
+
+
 if __name__ == "__main__":
     require(len(sys.argv) > 2, "usage: check_perfetto.py SQTT PATH...")
     for argument in sys.argv[2:]:
         check(sys.argv[1], argument)
+    check_instructions(sys.argv[1], str(Path(__file__).parent.parent / "samples" / "matmul"))

@@ -21,3 +21,15 @@ CARGO_TARGET_DIR=$(realpath --canonicalize-missing "$CARGO_TARGET_DIR")
 step() {
     printf '\n== %s (%s s)\n' "$1" "$SECONDS"
 }
+
+# Installs those of these Debian packages that are missing.
+install_packages() {
+    local package missing=() sudo=()
+    for package; do
+        dpkg --status "$package" >/dev/null 2>&1 || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

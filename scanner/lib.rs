@@ -31,7 +31,7 @@
 //!
 //! With no features the crate has no run-time dependencies. `threads` spreads work over a rayon pool, `containers` opens
 //! `.rgp` files and tinygrad profiles, `disasm` lists machine code and follows waves through it,
-//! `timeline` draws captures, and `specs` loads spec files with no rebuild.
+//! `timeline` draws captures, `report` compares them and writes pages, and `specs` loads spec files with no rebuild.
 
 // Generated code names this crate the same way here and in other people's crates.
 extern crate self as sqtt;

@@ -4,7 +4,7 @@
 //!
 //! | Words after `--` | Pick |
 //! |---|---|
-//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files`, `disasm` | sections |
+//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files`, `disasm`, `page` | sections |
 //! | `gfx9`, `gfx12`, `mi400`, and commands such as `info` | rows of `long` and `baseline` |
 //! | `quick` | those two sections, on traces of 128 MiB |
 //!
@@ -25,6 +25,8 @@ mod long;
 mod measure;
 #[path = "commands/options.rs"]
 mod options;
+#[path = "commands/page.rs"]
+mod page;
 #[path = "commands/traces.rs"]
 mod traces;
 #[allow(dead_code, reason = "the library's benchmark uses the rest")]
@@ -63,6 +65,9 @@ fn main() {
     }
     if wanted("baseline") {
         baseline::run(&OPTIONS, Reference::find().as_ref());
+    }
+    if wanted("page") {
+        page::run(&OPTIONS, Reference::find().as_ref());
     }
     if wanted("disasm") {
         disasm::run();

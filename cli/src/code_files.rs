@@ -17,6 +17,10 @@ pub struct CodeArgs {
 }
 
 impl CodeArgs {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.code_paths
+    }
+
     /// `opener`, with the files. What is wrong with them is reported.
     pub fn add_to(&self, opener: Opener) -> Opener {
         opener.with_code(open(&self.code_paths))

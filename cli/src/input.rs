@@ -154,7 +154,12 @@ impl Input {
 
     /// The same streams, run by run.
     pub fn runs(&self) -> Runs {
-        let groups = self.paths.chunk_by(|a, b| !paths::is_stdin(a) && !paths::is_stdin(b));
+        self.runs_of(&self.paths)
+    }
+
+    /// The runs under some of the paths.
+    pub fn runs_of(&self, some: &[PathBuf]) -> Runs {
+        let groups = some.chunk_by(|a, b| !paths::is_stdin(a) && !paths::is_stdin(b));
         let runs = groups.map(|group| match group {
             [path] if paths::is_stdin(path) => Runs::of_streams(self.opener.read(path, io::stdin())),
             files => Runs::open(&self.opener, files),

@@ -4,13 +4,16 @@
 
 mod about;
 mod code_files;
+mod compare;
 mod cut;
 mod disasm;
+mod findings;
 pub mod host;
 mod hotspots;
 mod input;
 mod list;
 mod output_file;
+mod page;
 mod paths;
 mod progress;
 mod report;
@@ -33,6 +36,10 @@ enum Command {
     Summary(summary::Command),
     /// Show where waves spend their time: by cause, source line, instruction and loop
     Hotspots(hotspots::Command),
+    /// Tell whether a change made the kernels faster, and why
+    Compare(compare::Command),
+    /// Write one HTML page with the kernels, their code and source, and their waves over time
+    Report(page::Command),
     /// Show each stream's size, header, token mix and health
     Info(list::ListArgs),
     /// Draw waves and dispatches over time, for Perfetto or as a picture
@@ -78,6 +85,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Summary(command) => command.run(),
         Command::Hotspots(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Info(command) => command.run(&list::Info),
         Command::Dispatches(command) => command.run(list::Dispatches),
         Command::Waves(command) => command.run(list::Waves),

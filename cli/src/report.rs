@@ -10,6 +10,7 @@ use anyhow::Context;
 use crate::{host, progress};
 
 static FAILED: AtomicBool = AtomicBool::new(false);
+static FAILED_CHECK: AtomicBool = AtomicBool::new(false);
 
 /// Whether standard output is a terminal.
 pub static TO_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
@@ -32,6 +33,15 @@ pub fn error(message: impl Display) {
         return host.error(printable(&format!("{message:#}")));
     }
     FAILED.store(true, Ordering::Relaxed);
+    say("error", message);
+}
+
+/// Reports that a check which the user asked for has failed. Unless an input is bad, the run ends with status 3.
+pub fn failed_check(message: impl Display) {
+    if host::current().is_some() {
+        return error(message);
+    }
+    FAILED_CHECK.store(true, Ordering::Relaxed);
     say("error", message);
 }
 
@@ -67,7 +77,11 @@ pub fn exit_status(result: anyhow::Result<()>) -> u8 {
     if let Err(usage) = conclude(result) {
         usage.exit();
     }
-    FAILED.load(Ordering::Relaxed).into()
+    match [&FAILED, &FAILED_CHECK].map(|flag| flag.load(Ordering::Relaxed)) {
+        [true, _] => 1,
+        [false, true] => 3,
+        [false, false] => 0,
+    }
 }
 
 /// Reports the error that ended a command, unless it is one of usage.

@@ -2,29 +2,24 @@
 
 use std::fmt::{self, Display};
 
-/// With its digits in groups of three.
-pub fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
-}
-
-/// As `1 wave` or `2,048 waves`.
-pub fn counted(count: u64, noun: &str) -> String {
-    let ending = match noun.ends_with(['s', 'h']) {
-        _ if count == 1 => "",
-        true => "es",
-        false => "s",
-    };
-    format!("{} {noun}{ending}", grouped(count))
-}
-
-/// As `once` or `3 times`.
-pub fn times(count: u64) -> String {
-    if count == 1 { "once".into() } else { counted(count, "time") }
-}
+pub use sqtt::words::{counted, grouped, times};
 
 /// Writes `lines` beside `label`, or nothing if there are none.
 pub fn labelled(f: &mut fmt::Formatter<'_>, mut label: &str, lines: impl IntoIterator<Item: Display>) -> fmt::Result {
     lines.into_iter().try_for_each(|line| writeln!(f, "  {:9}  {line}", std::mem::take(&mut label)))
+}
+
+/// Writes an empty line and then `rows`, each column as wide as its widest cell.
+pub fn aligned(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>], is_right: impl Fn(usize) -> bool) -> fmt::Result {
+    let width_of = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width_of));
+    writeln!(f)?;
+    rows.iter().try_for_each(|row| {
+        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
+            if is_right(column) { format!("  {cell:>width$}") } else { format!("  {cell:width$}") }
+        };
+        writeln!(f, "{}", String::from_iter(row.iter().zip(&widths).enumerate().map(cell)).trim_end())
+    })
 }
 
 /// A line for each of `counts`, with its share of their sum as a percentage and a bar.

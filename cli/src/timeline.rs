@@ -6,8 +6,13 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use sqtt::timeline::Timeline;
 
+use crate::code_files::CodeArgs;
 use crate::input::{InputArgs, NameArgs};
+use crate::text::counted;
 use crate::{output_file, report};
+
+/// More instructions make a file of over a gigabyte.
+const MANY_INSTRUCTIONS: u64 = 15_000_000;
 
 #[derive(Args)]
 pub struct Command {
@@ -15,6 +20,11 @@ pub struct Command {
     input: InputArgs,
     #[command(flatten)]
     kernels: NameArgs,
+    /// Add a slice for each instruction of the traced waves to a .pftrace
+    #[arg(long)]
+    instructions: bool,
+    #[command(flatten)]
+    code: CodeArgs,
     /// The file to write: FILE.pftrace for ui.perfetto.dev, or FILE.svg for a picture
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -46,12 +56,18 @@ impl Command {
 
     pub fn run(&self) -> Result<()> {
         let format = self.format()?;
-        let input = self.input.open()?;
+        if self.instructions && format == Format::Svg {
+            return Err(report::usage("--instructions is for a .pftrace; `sqtt report` draws them in a page"));
+        }
+        let input = self.input.open()?.with_code(&self.code);
         // The streams are read only once the output is known to be writable.
-        output_file::write(&self.output, &input.files(), |file| {
+        output_file::write(&self.output, &[input.files(), self.code.paths().to_vec()].concat(), |file| {
             let mut timeline = Timeline::with_options(input.options());
             if let Some(name) = &self.kernels.name {
                 timeline = timeline.only_kernels(name);
+            }
+            if self.instructions {
+                timeline = timeline.with_instructions();
             }
             for stream in input.streams().filter_map(|stream| stream.map_err(report::error).ok()) {
                 timeline.read(&stream)?.faults().iter().for_each(|fault| report::fault(&stream, fault));
@@ -59,6 +75,9 @@ impl Command {
             anyhow::ensure!(timeline.captures() > 0, "no stream could be read");
             if timeline.waves() == 0 {
                 report::warning("there are no waves to draw; `sqtt summary` tells why");
+            }
+            if self.instructions {
+                warn_of_instructions(&timeline);
             }
             if format == Format::Pftrace {
                 return Ok(timeline.write_perfetto(file)?);
@@ -71,5 +90,17 @@ impl Command {
             }
             Ok(timeline.write_svg(file)?)
         })
+    }
+}
+
+fn warn_of_instructions(timeline: &Timeline) {
+    timeline.code_errors().iter().for_each(report::warning);
+    match timeline.instructions() {
+        0 => report::warning("no instructions were traced; `sqtt summary` tells why"),
+        count @ MANY_INSTRUCTIONS.. => report::warning(format_args!(
+            "{} may be more than Perfetto can open in a browser; --name and `sqtt cut` leave fewer",
+            counted(count, "instruction")
+        )),
+        _ => {}
     }
 }

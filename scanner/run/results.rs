@@ -20,6 +20,16 @@ pub struct RunResults<T> {
     pub unread: Vec<Option<u32>>,
 }
 
+#[cfg(feature = "report")]
+impl<T> RunResults<T> {
+    /// The same run, with each engine's result turned into another.
+    pub(crate) fn map<U>(self, mut turn: impl FnMut(T) -> U) -> RunResults<U> {
+        let Self { run, arch, chip, engines, unread } = self;
+        let turn = |EngineResult { stream, number, result }| EngineResult { stream, number, result: turn(result) };
+        RunResults { run, arch, chip, engines: engines.into_iter().map(turn).collect(), unread }
+    }
+}
+
 /// What was read from one stream.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -133,6 +133,15 @@ impl Row<'_> {
         }
     }
 
+    /// A number that need not be whole, to three decimals. A host has no type for it, and asks for JSON.
+    pub fn fraction(self, value: Option<f64>) -> Self {
+        // Adding 0 turns a negative zero into a plain one.
+        match value.map(|value| (value * 1e3).round() / 1e3 + 0.0) {
+            Some(value) => self.cell(false, |text| text.extend_from_slice(value.to_string().as_bytes())),
+            None => self.empty(),
+        }
+    }
+
     /// In JSON this is a string, because many readers round numbers to 53 bits.
     #[inline(always)]
     pub fn hex(self, value: impl Into<Option<u64>>) -> Self {

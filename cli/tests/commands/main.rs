@@ -2,6 +2,7 @@
 
 mod agreement;
 mod bad_input;
+mod compare;
 mod conformance;
 mod cut;
 mod disasm;
@@ -11,6 +12,7 @@ mod held_output;
 mod hotspots;
 mod kernel_names;
 mod outputs;
+mod page;
 mod robustness;
 mod run;
 mod spec;

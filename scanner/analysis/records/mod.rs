@@ -71,6 +71,11 @@ impl Recorder {
         &self.watcher.activity
     }
 
+    #[cfg(feature = "report")]
+    pub(crate) fn has_captures(&self) -> bool {
+        self.watcher.has_captures
+    }
+
     /// Takes in the stream's next events.
     pub(crate) fn push(&mut self, events: &Events, consumer: &mut dyn Consumer) {
         match &mut self.family {

@@ -4,6 +4,7 @@ use super::events::{LATEST_TIME, Numbering};
 use super::{Consumer, GpuAddress, TracedWave, Trail};
 use crate::analysis::traced::simd_and_slot;
 use crate::analysis::{Activity, Launch, Step, TracedSlots, Wave};
+use crate::tables::layout::CAPTURE;
 use crate::tables::meaning::Signal;
 use crate::tables::{Location, Pipe};
 use crate::token::{Arch, Chip, Fact, Header, Index, Switch, Token};
@@ -30,6 +31,8 @@ pub(super) struct Watcher {
     pub(super) numbering: Numbering,
     pub(super) piece_len: usize,
     waves: u64,
+    /// Whether there has been a register write or an event.
+    pub(super) has_captures: bool,
 }
 
 impl Watcher {
@@ -43,6 +46,7 @@ impl Watcher {
             numbering: Numbering::new(index),
             piece_len: PIECE_LEN,
             waves: 0,
+            has_captures: false,
         }
     }
 
@@ -52,6 +56,7 @@ impl Watcher {
         consumer: &mut dyn Consumer,
         mut apply: impl FnMut(Change, &mut Self, &mut dyn Consumer),
     ) {
+        self.has_captures = self.has_captures || token.arch().layout().info_of(token.key()) & CAPTURE != 0;
         let traced = self.traced;
         let mut started = None;
         self.activity.take(token, &mut |time, step| {

@@ -103,12 +103,12 @@ impl fmt::Display for Cause {
 }
 
 /// The causes of the three parts of an instruction's cost.
-#[derive(Clone, Copy)]
-pub(super) struct Split {
-    pub(super) idle: Cause,
-    pub(super) stall: Cause,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Split {
+    pub(crate) idle: Cause,
+    pub(crate) stall: Cause,
     /// The latency after the stall.
-    rest: Cause,
+    pub(crate) rest: Cause,
 }
 
 impl Split {
@@ -124,7 +124,7 @@ impl Split {
         }
     }
 
-    pub(super) fn of_class(class: RecordClass, note: Note) -> Self {
+    pub(crate) fn of_class(class: RecordClass, note: Note) -> Self {
         match (note, class) {
             (Note::Barrier, _) => Self::all(Cause::Barrier),
             // Only the walk makes the gap before this instruction part of it.

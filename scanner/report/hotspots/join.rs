@@ -103,6 +103,7 @@ impl Joined {
                 causes: Causes::default(),
                 waited_for: Vec::new(),
                 in_loop: None,
+                split: Split::of(sums.site.meaning()),
             });
             instruction.totals += totals;
             instruction.taken += sums.taken;
@@ -183,6 +184,7 @@ fn assign_causes(instructions: &mut [HotInstruction], has_early_waits: bool) {
         let mut split = split_of(instructions, position);
         let instruction = &mut instructions[position];
         split.idle = wait_before.unwrap_or(split.idle);
+        instruction.split = split;
         instruction.causes = split.apply(instruction.totals);
         let is_wait = instruction.site.meaning().waits().next().is_some();
         wait_before = (has_early_waits && is_wait).then_some(split.stall);

@@ -27,6 +27,7 @@ mod views;
 
 use std::path::PathBuf;
 
+pub(crate) use causes::Split;
 pub use causes::{Cause, Causes};
 pub use loops::Loop;
 pub use profile::Profile;
@@ -91,6 +92,8 @@ pub struct HotInstruction {
     pub waited_for: Vec<WaitedFor>,
     /// The innermost of the kernel's [`loops`](KernelHotspots::loops) that it is in.
     pub in_loop: Option<usize>,
+    /// How `causes` came of `totals`.
+    pub(crate) split: Split,
 }
 
 /// An instruction that a wait took from its counter. That is inferred from the order of the instructions.

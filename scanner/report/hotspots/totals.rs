@@ -75,7 +75,7 @@ impl PerWave {
         self.idle.add(totals.idle);
     }
 
-    pub(super) fn join(&mut self, other: &Self) {
+    pub(crate) fn join(&mut self, other: &Self) {
         self.life.join(&other.life);
         self.hits.join(&other.hits);
         self.latency.join(&other.latency);

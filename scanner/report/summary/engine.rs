@@ -29,6 +29,8 @@ pub struct Engine {
     pub(super) unpaired: Unpaired,
     /// Whether it has a register write or an event.
     pub(super) has_captures: bool,
+    /// Whether a walk found instructions, where `unit` has not counted them.
+    pub(super) has_records: bool,
 }
 
 /// The waves that lack their start or their end.
@@ -42,12 +44,12 @@ pub(super) struct Unpaired {
 }
 
 /// What the steps of a stream add up to.
-struct Totals {
+pub(super) struct Totals {
     table: KernelTable,
     kernels: Kernels,
     unit: Unit,
     unstarted: u64,
-    unended: u64,
+    pub(super) unended: u64,
 }
 
 impl Engine {
@@ -63,13 +65,7 @@ impl Engine {
         let traced = TracedSlots::new(arch, stream.header());
         let tables = Tables::new(arch, traced);
         let mut activity = reading.activity();
-        let mut totals = Totals {
-            table: reading.kernel_table(),
-            kernels: Kernels::new(arch),
-            unit: Unit::new(arch, traced, stream.engine()),
-            unstarted: 0,
-            unended: 0,
-        };
+        let mut totals = Totals::new(stream, &reading);
         let mut has_captures = false;
 
         // Where a token names its wave by those before it, instructions can be read only in stream order.
@@ -93,20 +89,7 @@ impl Engine {
         let displaced = totals.unended;
         activity.finish(outcome.last_time(), |time, step| totals.take(time, step));
         outcome.unfollowed_loads = activity.unfollowed_loads();
-        totals.unit.end_stream();
-        let (kernels, mut limits) = totals.kernels.finish();
-        limits.extend((activity.unfollowed_loads() > 0).then_some(Limit::CodeObjects));
-        Self {
-            number: stream.engine(),
-            outcome,
-            clock: EngineClock::new(stream, &activity),
-            kernels,
-            limits,
-            unit: totals.unit,
-            dispatches: activity.dispatches(),
-            unpaired: Unpaired { unstarted: totals.unstarted, displaced, unfinished: totals.unended - displaced },
-            has_captures,
-        }
+        Self { has_captures, ..totals.finish(stream, &activity, outcome, displaced) }
     }
 
     /// The stream's losses, stalls and signs of damage.
@@ -131,6 +114,36 @@ impl fmt::Debug for Engine {
 }
 
 impl Totals {
+    pub(super) fn new(stream: &Stream, reading: &Reading) -> Self {
+        let arch = stream.arch();
+        Self {
+            table: reading.kernel_table(),
+            kernels: Kernels::new(arch),
+            unit: Unit::new(arch, TracedSlots::new(arch, stream.header()), stream.engine()),
+            unstarted: 0,
+            unended: 0,
+        }
+    }
+
+    /// `activity` has finished. Of the waves with no end, `displaced` had left before that.
+    pub(super) fn finish(mut self, stream: &Stream, activity: &Activity, outcome: Outcome, displaced: u64) -> Engine {
+        self.unit.end_stream();
+        let (kernels, mut limits) = self.kernels.finish();
+        limits.extend((activity.unfollowed_loads() > 0).then_some(Limit::CodeObjects));
+        Engine {
+            number: stream.engine(),
+            outcome,
+            clock: EngineClock::new(stream, activity),
+            kernels,
+            limits,
+            unit: self.unit,
+            dispatches: activity.dispatches(),
+            unpaired: Unpaired { unstarted: self.unstarted, displaced, unfinished: self.unended - displaced },
+            has_captures: false,
+            has_records: false,
+        }
+    }
+
     /// Takes in the stream's next batch, and leaves it ready for another.
     fn join(&mut self, batch: &mut Batch, activity: &mut Activity) {
         self.unit.begin_batch(&mut batch.issue);
@@ -151,7 +164,7 @@ impl Totals {
     }
 
     #[inline]
-    fn take(&mut self, time: u64, step: Step) {
+    pub(super) fn take(&mut self, time: u64, step: Step) {
         match step {
             Step::Dispatched(launch) => {
                 let id = self.table.of_launch(launch);

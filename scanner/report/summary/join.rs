@@ -17,6 +17,11 @@ use crate::token::{Arch, Chip, OccupancyLimit};
 const PLOT_PARTS: usize = 48;
 
 pub(super) fn summarize(results: RunResults<Engine>) -> Summary {
+    summarize_with_parts(results, PLOT_PARTS)
+}
+
+/// The same, with plots of this many parts.
+pub(crate) fn summarize_with_parts(results: RunResults<Engine>, plot_parts: usize) -> Summary {
     let RunResults { run, arch, chip, engines, unread } = results;
     let faults = engines
         .iter()
@@ -27,7 +32,8 @@ pub(super) fn summarize(results: RunResults<Engine>) -> Summary {
 
     let shares = shares_by_kernel(&engines, &clock);
     let spans = Spans::of(shares.iter().flatten(), engines.len());
-    let mut kernels: Vec<_> = shares.iter().map(|shares| summarize_kernel(shares, &spans, arch, chip)).collect();
+    let mut kernels: Vec<_> =
+        shares.iter().map(|shares| summarize_kernel(shares, &spans, plot_parts, arch, chip)).collect();
     kernels.sort_by_key(|kernel| (Reverse(kernel.cycles), kernel.dispatch.map(|dispatch| dispatch.index())));
     kernels.sort_by(|a, b| b.microseconds.unwrap_or(0.0).total_cmp(&a.microseconds.unwrap_or(0.0)));
     kernels.sort_by_key(|kernel| kernel.kernel.stage().is_some());
@@ -40,7 +46,11 @@ pub(super) fn summarize(results: RunResults<Engine>) -> Summary {
         chip,
         engines: engines.iter().map(|engine| engine.number).collect(),
         bytes: engines.iter().map(|engine| engine.outcome.bytes()).sum(),
-        verdicts: Verdict::of(&engines, &unread, traced_unit.is_some()),
+        verdicts: Verdict::of(
+            &engines,
+            &unread,
+            traced_unit.is_some() || engines.iter().any(|engine| engine.has_records),
+        ),
         faults,
         limits: limits.into_iter().collect(),
         clock,
@@ -116,7 +126,13 @@ impl Spans {
     }
 }
 
-fn summarize_kernel(shares: &[Share], spans: &Spans, arch: Arch, chip: Option<Chip>) -> KernelSummary {
+fn summarize_kernel(
+    shares: &[Share],
+    spans: &Spans,
+    plot_parts: usize,
+    arch: Arch,
+    chip: Option<Chip>,
+) -> KernelSummary {
     let kernels = || shares.iter().map(|share| share.kernel);
     let with_waves = || shares.iter().filter(|share| share.kernel.waves > 0);
     let timed: Vec<&Share> = shares.iter().filter(|share| share.span().is_some()).collect();
@@ -126,8 +142,8 @@ fn summarize_kernel(shares: &[Share], spans: &Spans, arch: Arch, chip: Option<Ch
     let end = |share: &Share| share.span().map_or(0.0, |span| span.end);
     let last = timed.iter().max_by(|a, b| end(a).total_cmp(&end(b))).filter(|_| clock.is_aligned() || timed.len() == 1);
     let plot = match longest {
-        Some(_) if clock.is_aligned() => spans.all.clone().map(|axis| plot(&timed, axis)),
-        Some(longest) => spans.by_position[longest.position].clone().map(|axis| plot(&[longest], axis)),
+        Some(_) if clock.is_aligned() => spans.all.clone().map(|axis| plot(&timed, axis, plot_parts)),
+        Some(longest) => spans.by_position[longest.position].clone().map(|axis| plot(&[longest], axis, plot_parts)),
         None => None,
     };
     let mut lives = Lives::default();
@@ -172,8 +188,8 @@ fn occupancy_limit(dispatch: &Dispatch, arch: Arch, chip: Option<Chip>) -> Optio
     first.filter(|_| !is_assumed && limits.all(|limit| limit == first))
 }
 
-fn plot(shares: &[&Share], axis: Range<f64>) -> Plot {
-    let mut waves = vec![0.0; PLOT_PARTS];
+fn plot(shares: &[&Share], axis: Range<f64>, parts: usize) -> Plot {
+    let mut waves = vec![0.0; parts];
     shares.iter().for_each(|share| share.kernel.occupancy.add_to(&mut waves, axis.clone(), |cycle| share.time(cycle)));
     Plot { axis, waves }
 }

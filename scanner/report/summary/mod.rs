@@ -25,6 +25,8 @@ mod lives;
 mod mix;
 mod unit;
 mod verdict;
+#[cfg(feature = "report")]
+mod walked;
 #[cfg(feature = "disasm")]
 mod with_hotspots;
 
@@ -32,6 +34,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use engine::Engine;
+#[cfg(feature = "report")]
+pub(crate) use join::summarize_with_parts;
 pub use limit::Limit;
 pub use verdict::Verdict;
 #[cfg(feature = "disasm")]

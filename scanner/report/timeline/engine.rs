@@ -5,10 +5,11 @@ use std::io;
 use std::ops::Range;
 
 use super::Timeline;
+use super::instructions::Marker;
 use super::marks::{DispatchMark, EventMark, Mark, WaveMark};
 use crate::analysis::{Occupancy, Step, Wave};
 use crate::container::Stream;
-use crate::run::{EngineClock, KernelId, KernelTable, Outcome, Reading};
+use crate::run::{EngineClock, KernelId, KernelTable, Outcome, Reading, Walked};
 
 /// What the reading of a stream showed.
 pub(super) struct Engine {
@@ -42,9 +43,8 @@ pub(super) struct Share {
 impl Engine {
     /// Reads `stream` into the timeline's marks and kernels. It fails only if the marks cannot be kept.
     pub(super) fn read(stream: &Stream, timeline: &mut Timeline) -> io::Result<(Self, Outcome)> {
-        let Timeline { options, name, kernels, marks, .. } = timeline;
+        let Timeline { options, name, kernels, marks, instructions, .. } = timeline;
         let reading = Reading::new(stream).with(options);
-        let mut activity = reading.activity();
         let mut totals = Totals::new();
         let mut matches: Vec<bool> = Vec::new();
         let mut is_drawn = |kernel: KernelId, kernels: &KernelTable| {
@@ -55,7 +55,17 @@ impl Engine {
 
         let first_mark = marks.flush()?;
         kernels.turn_to(stream);
-        let read = reading.follow(&mut activity, |time, step| {
+        let mut marker = Marker::default();
+        let mut walk = instructions.is_some().then(|| reading.walker());
+        let mut visit = |walked: Walked| {
+            let (time, step) = match (walked, &mut *instructions) {
+                (Walked::Step(time, step), _) => (time, step),
+                (Walked::Piece(piece), Some(all)) => {
+                    let is_drawn = is_drawn(kernels.add(piece.kernel()), kernels);
+                    return if is_drawn { marker.add(&piece, all, marks) } else { Ok(()) };
+                }
+                (Walked::Piece(_), None) => return Ok(()),
+            };
             let kernel = match step {
                 Step::WaveStarted(wave, launch) | Step::WaveEnded(wave, launch) => kernels.of_wave(&wave, launch),
                 Step::Dispatched(launch) | Step::DispatchDone(launch) => kernels.of_launch(launch),
@@ -79,8 +89,18 @@ impl Engine {
                 Step::DispatchDone(launch) => marks.add(Mark::Dispatch(DispatchMark::of(launch, kernel))),
                 _ => Ok(()),
             }
-        });
+        };
+        let (read, clock) = if let Some(walk) = &mut walk {
+            (reading.walk_with(walk, visit), EngineClock::new(stream, walk.activity()))
+        } else {
+            let mut activity = reading.activity();
+            let read = reading.follow(&mut activity, |time, step| visit(Walked::Step(time, step)));
+            (read, EngineClock::new(stream, &activity))
+        };
         kernels.leave_stream();
+        if let Some((all, walk)) = instructions.as_mut().zip(walk) {
+            all.add_code_errors(walk.code_errors());
+        }
         let outcome = read?;
 
         let health = outcome.reported_loss().map(|_| outcome.health());
@@ -88,7 +108,7 @@ impl Engine {
         let engine = Self {
             number: stream.engine(),
             marks: first_mark..marks.flush()?,
-            clock: EngineClock::new(stream, &activity),
+            clock,
             losses: health.map_or(0, |health| health.losses()),
             first_losses: first_losses.collect(),
             totals,

@@ -30,6 +30,27 @@ pub(super) enum Mark {
     },
     Dispatch(DispatchMark),
     Event(EventMark),
+    /// These come in order for each slot, but only some time after the marks of that moment.
+    Instruction(InstructionMark),
+}
+
+/// One record of a traced wave.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct InstructionMark {
+    pub(super) location: Location,
+    /// The position of its [`InstructionName`] among the timeline's.
+    pub(super) name: u32,
+    pub(super) start: u64,
+    pub(super) end: u64,
+    pub(super) stall: u64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct InstructionName {
+    pub(super) text: String,
+    pub(super) address: Option<u64>,
+    /// A path and a line.
+    pub(super) source: Option<(String, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -139,6 +160,9 @@ impl Marks {
                 (3_u8, (time, number as u8)).put(out);
                 ([code_object, value], location).put(out);
             }
+            Mark::Instruction(InstructionMark { location, name, start, end, stall }) => {
+                (4_u8, ((location, name), [start, end, stall])).put(out);
+            }
         }
         if self.buffer.len() < BUFFER { Ok(()) } else { self.flush().map(drop) }
     }
@@ -165,6 +189,10 @@ impl Marks {
                 let (kernel, [start, end, index, waves, entry]) = Stored::get(input)?;
                 let (size, (resources, is_assumed)) = Stored::get(input)?;
                 Mark::Dispatch(DispatchMark { kernel, start, end, index, waves, entry, size, resources, is_assumed })
+            }
+            4 => {
+                let ((location, name), [start, end, stall]) = Stored::get(input)?;
+                Mark::Instruction(InstructionMark { location, name, start, end, stall })
             }
             _ => {
                 let (time, number): (u64, u8) = Stored::get(input)?;

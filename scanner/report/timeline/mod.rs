@@ -12,6 +12,7 @@
 //! ```
 
 mod engine;
+mod instructions;
 mod marks;
 mod perfetto;
 mod stored;
@@ -21,11 +22,13 @@ use std::fmt;
 use std::io::{self, Write};
 
 use crate::analysis::Health;
+use crate::code::CodeError;
 use crate::container::Stream;
 use crate::kernel::Kernel;
 use crate::run::{CaptureClock, Gathered, KernelTable, Outcome, ReadOptions, RunResults, Source};
 use engine::Engine;
-use marks::Marks;
+use instructions::Instructions;
+use marks::{InstructionName, Marks};
 
 /// The streams of any number of runs, ready to be drawn.
 ///
@@ -37,6 +40,8 @@ pub struct Timeline {
     name: Option<String>,
     kernels: KernelTable,
     marks: Marks,
+    /// There are none unless they were asked for.
+    instructions: Option<Instructions>,
     engines: Gathered<Engine>,
 }
 
@@ -67,6 +72,7 @@ impl Timeline {
             name: None,
             kernels: KernelTable::new(),
             marks: Marks::new(),
+            instructions: None,
             engines: Gathered::default(),
         }
     }
@@ -75,6 +81,12 @@ impl Timeline {
     #[must_use]
     pub fn only_kernels(self, text: &str) -> Self {
         Self { name: Some(text.into()), ..self }
+    }
+
+    /// Of the streams that are added from here on, gives Perfetto a slice for each instruction of each traced wave.
+    #[must_use]
+    pub fn with_instructions(self) -> Self {
+        Self { instructions: self.instructions.or_else(|| Some(Instructions::default())), ..self }
     }
 
     /// Reads `stream`, and adds as much of it as could be read to its run.
@@ -111,6 +123,20 @@ impl Timeline {
     pub fn waves(&self) -> u64 {
         let totals = self.engines.runs.iter().flat_map(|run| &run.engines).map(|engine| &engine.result.totals);
         totals.map(|totals| totals.started_waves() + totals.unstarted_waves).sum()
+    }
+
+    /// How many instructions are drawn.
+    pub fn instructions(&self) -> u64 {
+        self.instructions.as_ref().map_or(0, |all| all.records)
+    }
+
+    /// Why code that should have named instructions could not be read.
+    pub fn code_errors(&self) -> &[CodeError] {
+        self.instructions.as_ref().map_or(&[], |all| &all.code_errors)
+    }
+
+    fn instruction_names(&self) -> &[InstructionName] {
+        self.instructions.as_ref().map_or(&[], |all| &all.names)
     }
 
     /// Writes Perfetto's protobuf format: a slice for each wave and each dispatch, counters of waves, and events.

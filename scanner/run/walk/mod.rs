@@ -129,6 +129,16 @@ impl<S: CodeSource> Walk<S> {
         self.recorder.finish(last_time, &mut Visiting { walker: &mut self.walker, visit: &mut visit });
     }
 
+    pub(crate) fn activity(&self) -> &Activity {
+        self.recorder.activity()
+    }
+
+    /// Whether there has been a register write or an event.
+    #[cfg(feature = "report")]
+    pub(crate) fn has_captures(&self) -> bool {
+        self.recorder.has_captures()
+    }
+
     /// The kernels of the traced waves so far.
     pub fn kernels(&self) -> &KernelTable {
         &self.walker.kernels
@@ -191,7 +201,7 @@ impl Reading<'_> {
             },
         )?;
         walk.finish(outcome.last_time(), |walked| visit_until_failure(&mut failure, walked));
-        outcome.unfollowed_loads = walk.recorder.activity().unfollowed_loads();
+        outcome.unfollowed_loads = walk.activity().unfollowed_loads();
         failure.map_or(Ok(outcome), Err)
     }
 }

@@ -1,6 +1,6 @@
 //! What a `.pftrace` says. `.ci/check_perfetto.py` holds the same files to Perfetto's own message definitions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use prost::Message;
@@ -160,4 +160,22 @@ fn a_real_dispatch_reaches_all_engines_at_once() {
     let starts: Vec<u64> = on(&tracks, "dispatches").into_iter().map(start).collect();
     assert_eq!(starts.len(), 6);
     assert!(starts.iter().all(|start| start.abs_diff(starts[0]) < 100), "{starts:?} ns");
+}
+
+#[test]
+fn instructions_are_slices_under_their_slots() {
+    let folder = Folder::new();
+    let records = folder.run("instructions a.att --format csv").ends(0, &[]).csv();
+    let with_instructions = tracks(&folder, "a.att --instructions");
+    for slot in ["0", "1", "2"] {
+        let slices = records.iter().filter(|row| row["slot"] == slot).map(|row| {
+            let [start, duration] = ["time", "duration"].map(|column| row[column].parse::<u64>().unwrap());
+            format!("[{start} {}]", start + duration)
+        });
+        let expected = Vec::from_iter(slices).join(" ");
+        assert_eq!(on(&with_instructions, &format!("slot {slot}: instructions")), [expected]);
+    }
+    let others = with_instructions.into_iter().filter(|(path, _)| !path.ends_with("instructions"));
+    assert_eq!(BTreeSet::from_iter(others), BTreeSet::from_iter(tracks(&folder, "a.att")));
+    folder.run("timeline a.att --instructions -o out.svg").ends(2, &["--instructions is for a .pftrace"]);
 }

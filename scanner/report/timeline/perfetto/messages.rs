@@ -48,6 +48,8 @@ pub struct TrackEvent {
     pub name: Option<String>,
     #[prost(int64, optional, tag = "30")]
     pub counter_value: Option<i64>,
+    #[prost(uint64, optional, tag = "34")]
+    pub source_location_iid: Option<u64>,
 }
 
 #[derive(Message)]
@@ -56,6 +58,8 @@ pub struct DebugAnnotation {
     pub uint_value: Option<u64>,
     #[prost(string, optional, tag = "6")]
     pub string_value: Option<String>,
+    #[prost(uint64, optional, tag = "7")]
+    pub pointer_value: Option<u64>,
     #[prost(string, tag = "10")]
     pub name: String,
 }
@@ -64,6 +68,18 @@ pub struct DebugAnnotation {
 pub struct InternedData {
     #[prost(message, repeated, tag = "2")]
     pub event_names: Vec<EventName>,
+    #[prost(message, repeated, tag = "4")]
+    pub source_locations: Vec<SourceLocation>,
+}
+
+#[derive(Message)]
+pub struct SourceLocation {
+    #[prost(uint64, tag = "1")]
+    pub iid: u64,
+    #[prost(string, tag = "2")]
+    pub file_name: String,
+    #[prost(uint32, tag = "4")]
+    pub line_number: u32,
 }
 
 #[derive(Message)]

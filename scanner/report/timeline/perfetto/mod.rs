@@ -5,7 +5,7 @@ mod messages;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::marks::{DispatchMark, EventMark, Mark, WaveMark};
+use super::marks::{DispatchMark, EventMark, InstructionMark, InstructionName, Mark, WaveMark};
 use super::{Aligned, Timeline};
 use crate::run::{KernelId, KernelTable};
 use crate::tables::Location;
@@ -19,13 +19,18 @@ const LAST_TIMESTAMP: u64 = i64::MAX as u64;
 const COUNTER_RANK: i32 = -3;
 const DISPATCH_RANK: i32 = -2;
 const EVENT_RANK: i32 = -1;
+/// The most tracks for the instructions of one slot, which overlap where one issues before another is done.
+const INSTRUCTION_LANES: usize = 8;
 
 pub(super) fn write(timeline: &Timeline, output: impl Write + Send) -> io::Result<()> {
     let mut packets = Packets { output, buffer: Vec::new(), tracks: 0 };
     let event_names =
         timeline.kernels.iter().map(|(id, kernel)| EventName { iid: iid(id), name: kernel.label().into() });
-    let interned_data = Some(InternedData { event_names: event_names.collect() });
+    let interned_data = Some(InternedData { event_names: event_names.collect(), ..Default::default() });
     packets.add(TracePacket { interned_data, sequence_flags: SEQ_INCREMENTAL_STATE_CLEARED, ..Default::default() });
+    for (number, name) in timeline.instruction_names().iter().enumerate() {
+        packets.intern(instruction_iid(number), name)?;
+    }
 
     for (number, run) in timeline.engines.runs.iter().enumerate() {
         let Aligned { engines, clock, .. } = Aligned::new(run);
@@ -35,7 +40,7 @@ pub(super) fn write(timeline: &Timeline, output: impl Write + Send) -> io::Resul
             let timestamp = |cycle| ((clock.time(index, cycle) * scale).round() as u64).min(LAST_TIMESTAMP);
             let is_astray = clock.leaves_out(index) && !engine.marks.is_empty();
             let name = engine.name() + if is_astray { " (not aligned: too few real-time samples)" } else { "" };
-            let mut tracks = Tracks::new(&mut packets, &timeline.kernels, group, index, name, timestamp);
+            let mut tracks = Tracks::new(&mut packets, timeline, group, index, name, timestamp);
             timeline.marks.read(engine.marks.clone(), |mark| tracks.add(mark))?;
             tracks.write_count();
         }
@@ -49,6 +54,11 @@ fn iid(kernel: KernelId) -> u64 {
     kernel.index() as u64 + 1
 }
 
+/// These follow the kernels' names. An instruction's source line has the same number.
+fn instruction_iid(number: usize) -> u64 {
+    (2 * KernelTable::LIMIT + number) as u64
+}
+
 struct Packets<W> {
     output: W,
     buffer: Vec<u8>,
@@ -59,6 +69,16 @@ impl<W: Write> Packets<W> {
     fn add(&mut self, packet: TracePacket) {
         let packet = TracePacket { trusted_packet_sequence_id: 1, ..packet };
         prost::encoding::message::encode(TRACE_PACKET, &packet, &mut self.buffer);
+    }
+
+    fn intern(&mut self, iid: u64, name: &InstructionName) -> io::Result<()> {
+        let location = |(file_name, line_number)| SourceLocation { iid, file_name, line_number };
+        let interned_data = Some(InternedData {
+            event_names: vec![EventName { iid, name: name.text.clone() }],
+            source_locations: name.source.clone().map(location).into_iter().collect(),
+        });
+        self.add(TracePacket { interned_data, ..Default::default() });
+        self.write_out_if_full()
     }
 
     fn describe(&mut self, parent_uuid: Option<u64>, rank: i32, name: String, kind: TrackDescriptor) -> u64 {
@@ -82,6 +102,10 @@ impl<W: Write> Packets<W> {
         self.add(TracePacket { timestamp: Some(timestamp), track_event, sequence_flags, ..Default::default() });
     }
 
+    fn write_out_if_full(&mut self) -> io::Result<()> {
+        if self.buffer.len() < BUFFER { Ok(()) } else { self.write_out() }
+    }
+
     fn write_out(&mut self) -> io::Result<()> {
         self.output.write_all(&self.buffer).map(|()| self.buffer.clear())
     }
@@ -97,7 +121,7 @@ struct Lane {
 /// One engine's tracks. Each is described when it is first needed.
 struct Tracks<'a, W, T> {
     packets: &'a mut Packets<W>,
-    kernels: &'a KernelTable,
+    timeline: &'a Timeline,
     timestamp: T,
     engine: u64,
     counter: u64,
@@ -105,6 +129,7 @@ struct Tracks<'a, W, T> {
     dispatches: Vec<Lane>,
     units: HashMap<(u8, u8), u64>,
     slots: HashMap<Location, Lane>,
+    instructions: HashMap<Location, Vec<Lane>>,
     resident: i64,
     /// When `resident` changed, if that is still to be written. More changes may come at the same time.
     changed_at: Option<u64>,
@@ -113,7 +138,7 @@ struct Tracks<'a, W, T> {
 impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
     fn new(
         packets: &'a mut Packets<W>,
-        kernels: &'a KernelTable,
+        timeline: &'a Timeline,
         run: u64,
         rank: usize,
         name: String,
@@ -125,7 +150,7 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
         let counter = packets.describe(Some(engine), COUNTER_RANK, "occupancy".into(), counter);
         Self {
             packets,
-            kernels,
+            timeline,
             timestamp,
             engine,
             counter,
@@ -133,6 +158,7 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
             dispatches: Vec::new(),
             units: HashMap::new(),
             slots: HashMap::new(),
+            instructions: HashMap::new(),
             resident: 0,
             changed_at: None,
         }
@@ -147,22 +173,55 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
             Mark::Ended { wave, has_start, has_end } => self.end_wave(wave, has_start, has_end),
             Mark::Dispatch(launch) => self.dispatch(&launch),
             Mark::Event(event) => self.instant(&event),
+            Mark::Instruction(instruction) => self.instruction(&instruction),
         }
-        if self.packets.buffer.len() < BUFFER { Ok(()) } else { self.packets.write_out() }
+        self.packets.write_out_if_full()
+    }
+
+    /// A track for a slot's waves or, just below that, for their instructions.
+    fn describe_slot(&mut self, location: Location, of_instructions: bool) -> Lane {
+        let (array, unit, simd, slot) = (location.array(), location.unit(), location.simd(), location.slot());
+        let rank = |major, minor| i32::from(u16::from_be_bytes([major, minor]));
+        let describe =
+            || self.packets.group(Some(self.engine), rank(array, unit), format!("array {array}, unit {unit}"));
+        let group = *self.units.entry((array, unit)).or_insert_with(describe);
+        let name = format!("SIMD {simd}, slot {slot}{}", if of_instructions { ": instructions" } else { "" });
+        Lane { uuid: self.packets.track(group, 2 * rank(simd, slot) + i32::from(of_instructions), name), free_from: 0 }
     }
 
     fn slot(&mut self, location: Location) -> &mut Lane {
-        self.slots.entry(location).or_insert_with(|| {
-            let (array, unit, simd, slot) = (location.array(), location.unit(), location.simd(), location.slot());
-            let rank = |major, minor| u16::from_be_bytes([major, minor]).into();
-            let describe =
-                || self.packets.group(Some(self.engine), rank(array, unit), format!("array {array}, unit {unit}"));
-            let group = *self.units.entry((array, unit)).or_insert_with(describe);
-            Lane {
-                uuid: self.packets.track(group, rank(simd, slot), format!("SIMD {simd}, slot {slot}")),
-                free_from: 0,
-            }
-        })
+        let known = self.slots.get(&location).copied();
+        let lane = known.unwrap_or_else(|| self.describe_slot(location, false));
+        self.slots.entry(location).or_insert(lane)
+    }
+
+    fn instruction(&mut self, mark: &InstructionMark) {
+        let mut lanes = self.instructions.remove(&mark.location).unwrap_or_default();
+        let free = lanes.iter().position(|lane| lane.free_from <= mark.start);
+        if free.is_none() && lanes.len() < INSTRUCTION_LANES {
+            lanes.push(self.describe_slot(mark.location, true));
+        }
+        let position = free.unwrap_or(lanes.len() - 1);
+        let lane = &mut lanes[position];
+        // With no lane left, a slice starts late.
+        let start = mark.start.max(lane.free_from);
+        lane.free_from = mark.end.max(start);
+
+        let name = &self.timeline.instruction_names()[mark.name as usize];
+        let iid = instruction_iid(mark.name as usize);
+        let address =
+            |address| DebugAnnotation { name: "address".into(), pointer_value: Some(address), ..Default::default() };
+        let stall = (mark.stall > 0).then(|| number("stall", mark.stall));
+        let details = TrackEvent {
+            name_iid: Some(iid),
+            source_location_iid: name.source.as_ref().map(|_| iid),
+            categories: Some("instruction".into()),
+            debug_annotations: name.address.map(address).into_iter().chain(stall).collect(),
+            ..Default::default()
+        };
+        self.packets.event(lane.uuid, (self.timestamp)(start), TYPE_SLICE_BEGIN, details);
+        self.packets.event(lane.uuid, (self.timestamp)(lane.free_from), TYPE_SLICE_END, TrackEvent::default());
+        self.instructions.insert(mark.location, lanes);
     }
 
     fn begin_wave(&mut self, wave: WaveMark, annotation: Option<DebugAnnotation>) {
@@ -226,7 +285,7 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
         let resources = ["vgprs", "sgprs", "lds_bytes"].into_iter().zip(launch.resources);
         debug_annotations.extend(resources.filter_map(|(name, value)| Some(number(name, value?.into()))));
         debug_annotations.extend(launch.is_assumed.then(|| text("assumed", "the units of vgprs and lds_bytes")));
-        let details = named("dispatch", self.kernels.get(launch.kernel).label(), debug_annotations);
+        let details = named("dispatch", self.timeline.kernels.get(launch.kernel).label(), debug_annotations);
         self.packets.event(track, (self.timestamp)(launch.start), TYPE_SLICE_BEGIN, details);
         self.packets.event(track, (self.timestamp)(launch.end), TYPE_SLICE_END, TrackEvent::default());
     }
@@ -248,9 +307,9 @@ fn named(category: &str, name: &str, debug_annotations: Vec<DebugAnnotation>) ->
 }
 
 fn number(name: &str, value: u64) -> DebugAnnotation {
-    DebugAnnotation { name: name.into(), uint_value: Some(value), string_value: None }
+    DebugAnnotation { name: name.into(), uint_value: Some(value), ..Default::default() }
 }
 
 fn text(name: &str, value: impl Into<String>) -> DebugAnnotation {
-    DebugAnnotation { name: name.into(), uint_value: None, string_value: Some(value.into()) }
+    DebugAnnotation { name: name.into(), string_value: Some(value.into()), ..Default::default() }
 }
