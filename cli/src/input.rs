@@ -46,7 +46,7 @@ pub struct ReadOptions {
     spec: Option<PathBuf>,
     /// The chip that was traced, such as gfx950, where the capture does not say
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
-    chip: Option<Chip>,
+    chip: Option<String>,
     /// The real-time clock's frequency [default: the capture's, or else the chip's usual one]
     #[arg(long, value_name = "N", help_heading = "Reading", value_parser = clap::value_parser!(u64).range(1..))]
     clock_hz: Option<u64>,
@@ -62,6 +62,13 @@ fn arch_help() -> String {
     format!("Read every stream as this generation, whatever its header says: {}", names.join(", "))
 }
 
+/// A chip of `arch`, whose spec may list chips of its own, or else a built-in one.
+fn chip_named(name: &str, arch: Option<Arch>) -> Result<Chip> {
+    let own = arch.and_then(|arch| arch.chip(name));
+    own.map_or_else(|| name.parse(), Ok)
+        .map_err(|unknown| crate::report::usage(format!("invalid value for '--chip': {unknown}")))
+}
+
 impl ReadOptions {
     /// Starts the threads and the progress bar, and finds the files that `paths` stand for. Call it once in a run.
     pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
@@ -71,10 +78,11 @@ impl ReadOptions {
 
     /// As [`open`](Self::open), but `arch` takes the place of `--arch` and `--spec`.
     pub fn open_as(&self, arch: Option<Arch>, paths: &[PathBuf]) -> Result<Input> {
+        let chip = self.chip.as_deref().map(|name| chip_named(name, arch)).transpose()?;
         self.threads.start()?;
         let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
         progress::start(files.iter().flatten());
-        let opener = Opener::new().force_arch(arch).force_chip(self.chip).force_clock_hz(self.clock_hz);
+        let opener = Opener::new().force_arch(arch).force_chip(chip).force_clock_hz(self.clock_hz);
         let options = sqtt::ReadOptions::new().with_backend(self.simd.unwrap_or_else(Kernel::best));
         let host = host::current();
         let options = options.with_progress(move |bytes| {

@@ -132,9 +132,9 @@ impl CodeObject {
         Some(self.elf().ok()?.function_at(address)?.addresses())
     }
 
-    /// The chip that its header names.
-    pub(crate) fn chip(&self) -> Option<Chip> {
-        Chip::from_elf_flags(self.header().ok()?.flags)
+    /// Its header's `e_flags`, which name the chip.
+    pub(crate) fn elf_flags(&self) -> Option<u32> {
+        Some(self.header().ok()?.flags)
     }
 
     pub(super) fn header(&self) -> Result<Header, String> {

@@ -8,6 +8,7 @@ use super::format::{self, Container, Format};
 use super::{ErrorKind, Opener, archive, head_of};
 use crate::bytes::Span;
 use crate::code::{CodeError, CodeFile};
+use crate::token::Chip;
 
 const NO_CODE: &str = "this is no code object, offload bundle, HIP program, .rgp or .pkl file";
 const IS_TRACE: &str = "this is a bare trace, which holds no code; give the code object that was saved beside it";
@@ -64,7 +65,10 @@ impl Opener {
         let path: Arc<Path> = path.into();
         let objects = archive::code_objects(container, bytes);
         // One that names no target is likeliest to have that of the others.
-        let usual_chip = objects.iter().find_map(|object| object.chip()).or_else(|| arch?.chips().next());
+        let usual_chip = objects
+            .iter()
+            .find_map(|object| Chip::from_elf_flags(object.elf_flags()?))
+            .or_else(|| arch?.chips().next());
         if objects.is_empty() && errors.is_empty() {
             errors.push(CodeError::new(Some(&path), "this capture holds no code object"));
         }

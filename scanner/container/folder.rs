@@ -126,8 +126,8 @@ struct Files {
     /// The GPUs in the code objects' file names.
     named_gpus: Vec<String>,
     agent_lists: Vec<PathBuf>,
-    /// The chips in the code objects' headers.
-    object_chips: OnceLock<Vec<Chip>>,
+    /// The `e_flags` of the code objects.
+    object_flags: OnceLock<Vec<u32>>,
     agent_gpus: OnceLock<Vec<String>>,
 }
 
@@ -139,8 +139,10 @@ impl Files {
 
     /// The best evidence that names any chip of the generation decides.
     fn chip(&self, arch: Arch) -> Option<Chip> {
-        let of_objects = self.object_chips.get_or_init(|| self.objects.iter().filter_map(|it| it.chip()).collect());
-        let mut names: Vec<&str> = of_objects.iter().map(|chip| chip.name()).collect();
+        let of_objects =
+            self.object_flags.get_or_init(|| self.objects.iter().filter_map(|it| it.elf_flags()).collect());
+        let mut names: Vec<&str> =
+            of_objects.iter().filter_map(|&flags| arch.chip_of_elf_flags(flags)).map(Chip::name).collect();
         let is_silent = |names: &[&str]| names.iter().all(|name| arch.chip(name).is_none());
         if is_silent(&names) {
             names = self.named_gpus.iter().map(String::as_str).collect();

@@ -47,7 +47,13 @@ impl KernelTxt {
     }
 
     pub(super) fn chip(&self, arch: Arch) -> Option<Chip> {
-        only_chip(arch, self.contents().loads.iter().filter_map(|load| Some(load.object.chip()?.name())))
+        only_chip(
+            arch,
+            self.contents()
+                .loads
+                .iter()
+                .filter_map(|load| Some(arch.chip_of_elf_flags(load.object.elf_flags()?)?.name())),
+        )
     }
 
     fn contents(&self) -> &Contents {

@@ -33,6 +33,11 @@ impl Arch {
         self.chips().find(|chip| chip.name().eq_ignore_ascii_case(name))
     }
 
+    /// Its chip that a code object with these `e_flags` was made for. A generic target names none.
+    pub fn chip_of_elf_flags(self, flags: u32) -> Option<Chip> {
+        self.chips().find(|chip| chip.layout.elf_machine == Some(flags as u8))
+    }
+
     /// The usual frequency of its real-time counter. A recorded frequency, or the chip's, is better evidence.
     pub fn realtime_hz(self) -> Option<u64> {
         self.layout().meaning.resources.realtime_hz.map(u64::from)
@@ -47,7 +52,7 @@ impl Chip {
 
     /// The built-in chip that a code object with these `e_flags` was made for. A generic target names none.
     pub fn from_elf_flags(flags: u32) -> Option<Chip> {
-        Self::all().find(|chip| chip.layout.elf_machine == Some(flags as u8))
+        Arch::all().iter().find_map(|arch| arch.chip_of_elf_flags(flags))
     }
 
     /// LLVM's name for it.

@@ -67,7 +67,6 @@ pub(crate) enum Fact {
         pipe: Pipe,
     },
     /// The launch of a wave that belongs to no dispatch.
-    #[allow(dead_code)]
     Graphics {
         location: Location,
         stage: ShaderStage,
@@ -117,7 +116,8 @@ impl Fact {
         Some(match role {
             Role::ComputeWrite(write) => {
                 let register = index.register(write.addr.of(low))?;
-                let (pipe, data) = (write.pipe.of(low), word_in(write.data));
+                let pipe = write.pipe.of(low);
+                let data = word_in(write.data);
                 match register {
                     Register::Initiator => trigger(pipe, data)?,
                     Register::Event => Self::Event { pipe, id: data, stage: Stage::Written },
@@ -125,7 +125,8 @@ impl Fact {
                 }
             }
             Role::RegisterWrite(write) => {
-                let (addr, word) = (Some(write.addr.of(low)), word_in(write.data));
+                let addr = Some(write.addr.of(low));
+                let word = word_in(write.data);
                 if addr == index.meaning.marker {
                     Self::Marker { pipe: write.pipe.of(low), word }
                 } else if addr == index.meaning.second_marker() {
@@ -142,7 +143,8 @@ impl Fact {
                 Self::Event { pipe: pipe.of(low), id: id.of(low), stage }
             }
             Role::WaveStart { location, pipe, count, graphics, stage } => {
-                let (location, pipe) = (location_in(location), pipe.of(low));
+                let location = location_in(location);
+                let pipe = pipe.of(low);
                 if count.mask != 0 && index.meaning.switch_counts.contains(&count.of(low)) {
                     Self::Switch { location, pipe, switch: Switch::of(count.of(low), &index.meaning.switch) }
                 } else if graphics.of(low) == 0 {

@@ -116,7 +116,8 @@ impl Index {
         let fields = &self.meaning.register_fields;
         let entry = entry >> self.meaning.addresses.entry_shift;
         let [x, y, z] = size.map(|extent| place(fields.size, extent));
-        let registers = place(fields.vgprs, vgpr_units.saturating_sub(1)) | place(fields.sgprs, SGPR_UNITS - 1);
+        let sgprs = self.meaning.resources.sgpr_granule.map_or(0, |_| place(fields.sgprs, SGPR_UNITS - 1));
+        let registers = place(fields.vgprs, vgpr_units.saturating_sub(1)) | sgprs;
         [
             (Register::EntryLow, entry as u32),
             (Register::EntryHigh, (entry >> u32::BITS) as u32),
@@ -131,7 +132,8 @@ impl Index {
     /// An initiator that launches, with waves of 32 lanes if there is a choice.
     pub(crate) fn initiator(&self) -> u32 {
         let fields = &self.meaning.register_fields;
-        place(fields.enable, u32::MAX) | place(fields.wave32, 1)
+        let has_choice = self.meaning.resources.wave64_vgpr_granule.is_some();
+        place(fields.enable, u32::MAX) | place(fields.wave32, has_choice.into())
     }
 }
 

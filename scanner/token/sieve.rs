@@ -33,15 +33,15 @@ impl FlagSieve {
                 }
             };
             if wanted {
-                by_row[rule.row as usize] |= Self::telltale(rule.when);
+                by_row[rule.row as usize] |= Self::flags_of(rule.when);
             }
             rules = rest;
         }
         Self(spread(layout, by_row))
     }
 
-    /// Bits of which a token that meets `condition` has at least one set.
-    const fn telltale(condition: Condition) -> u32 {
+    /// Some bits, of which every token that meets `condition` has at least one set.
+    const fn flags_of(condition: Condition) -> u32 {
         let bits = match (condition.negated, condition.value) {
             (false, value @ 1..) => 1 << value.ilog2(),
             (true, 0) => condition.mask,
@@ -83,7 +83,8 @@ impl Probe {
 
 impl WriteSieve {
     pub(super) const fn new(layout: &Layout) -> Self {
-        let (mut by_row, mut verdicts) = ([Probe::NEVER; 256], [false; 512]);
+        let mut by_row = [Probe::NEVER; 256];
+        let mut verdicts = [false; 512];
         verdicts[Probe::ALWAYS.base as usize] = true;
         let mut rules = layout.meaning.rules;
         while let [rule, rest @ ..] = rules {
@@ -129,7 +130,8 @@ impl WriteSieve {
 
 /// Turns a table by row into one by key.
 pub(super) const fn spread<T: Copy>(layout: &Layout, by_row: [T; 256]) -> [T; 256] {
-    let (mut by_key, mut key) = (by_row, 0);
+    let mut by_key = by_row;
+    let mut key = 0;
     while key < by_key.len() {
         by_key[key] = by_row[layout.row_of_key[key % layout.row_of_key.len()] as usize];
         key += 1;

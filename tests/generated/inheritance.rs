@@ -166,7 +166,7 @@ fn the_optional_sections_default_to_what_the_built_in_specs_state() {
         let is_default =
             |line: &&str| ["| register field", "| address", "| traced"].iter().any(|start| line.starts_with(start));
         let is_off =
-            |line: &&str| ["sgprs", "wave32", "unused", "invalidate", "restore"].iter().any(|key| line.contains(key));
+            |line: &&str| ["user_sgprs", "unused", "invalidate", "restore"].iter().any(|key| line.contains(key));
         Vec::from_iter(shown.lines().filter(is_default).filter(|line| !is_off(line)).map(str::to_owned))
     };
     for arch in [sqtt::generations::gfx9::ARCH, sqtt::generations::gfx10::ARCH] {

@@ -120,3 +120,15 @@ fn fit_suggests_a_length_and_fails_only_if_something_cannot_be_read() {
         assert!(text.contains(part), "no {part:?} in {text}");
     }
 }
+
+#[test]
+fn a_specs_own_chip_gives_its_units() {
+    let folder = folder_with(&[("nova.toml", "extends = 'gfx12'\nchips.gfx1300 = { lds_granule = 1000 }")]);
+    folder.run("synth --spec nova.toml --size 2KiB --dispatches 2 -o nova.att").ok();
+    let lds = |options: &str| {
+        let rows = folder.run(&format!("dispatches nova.att --spec nova.toml --format jsonl {options}")).ok().out;
+        serde_json::from_str::<serde_json::Value>(rows.lines().last().unwrap()).unwrap()["lds_bytes"].as_u64()
+    };
+    assert_eq!(lds("--chip gfx1300"), Some(64_000));
+    folder.run("dispatches nova.att --chip gfx1300").ends(2, &["unknown chip"]);
+}

@@ -1,5 +1,6 @@
 //! The third pass: what must hold across the parts of a generation, and between generations.
 
+mod claims;
 mod names;
 mod rivals;
 mod shadows;
@@ -7,7 +8,7 @@ mod shadows;
 pub(crate) use rivals::check_rivals;
 
 use crate::front::diagnostic::{Diagnostic, Sink};
-use crate::front::source::{Span, Spanned};
+use crate::front::source::Spanned;
 use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS};
 
 pub(crate) fn check(generation: &Generation, sink: &Sink) {
@@ -21,7 +22,7 @@ pub(crate) fn check(generation: &Generation, sink: &Sink) {
         check_overlaps(fields, sink);
         fields.iter().for_each(|field| check_enum_of(generation, field, sink));
     }
-    check_claims(generation, sink);
+    claims::check_claims(generation, sink);
     shadows::check_shadows(generation, sink);
     generation.enums.iter().for_each(|enumeration| check_variants(enumeration, sink));
     names::check_names(generation, sink);
@@ -34,14 +35,17 @@ pub(crate) fn check(generation: &Generation, sink: &Sink) {
 }
 
 fn check_row(generation: &Generation, row: &Row, sink: &Sink) {
-    let (name, bits, unit) = (row.name.as_str(), *row.bits, generation.unit);
+    let name = row.name.as_str();
+    let bits = *row.bits;
+    let unit = generation.unit;
     if !bits.is_multiple_of(*unit) {
         let mut error = Diagnostic::error(format!("the length of `{name}` is no multiple of the unit, {} bits", *unit))
             .label(row.bits.span, format!("{bits} bits"));
         if unit.span.end > 0 {
             error = error.label(unit.span, "the unit");
         }
-        let (rounded, inherited) = (bits.next_multiple_of(*unit), row.age > 0 && unit.span.file != row.name.span.file);
+        let rounded = bits.next_multiple_of(*unit);
+        let inherited = row.age > 0 && unit.span.file != row.name.span.file;
         let advice = if inherited { "remove the row, or restate it with a length" } else { "use a length" };
         error.help(format!("{advice} such as {rounded}")).report(sink);
     }
@@ -122,49 +126,4 @@ fn check_variants(enumeration: &Enum, sink: &Sink) {
             .help("give each value one name; `false` drops an inherited one")
             .report(sink);
     }
-}
-
-/// Refuses rows of one file that claim one key. The row with the most rivals is reported once, with them all.
-fn check_claims(generation: &Generation, sink: &Sink) {
-    let mut rows: Vec<&Row> = generation.rows.iter().filter(|row| row.age == 0).collect();
-    rows.sort_by_key(|row| row.name.span);
-    let mut rivals: Vec<Vec<usize>> = (0..rows.len())
-        .map(|a| (0..rows.len()).filter(|&b| a != b && shared_key(rows[a], rows[b]).is_some()).collect())
-        .collect();
-    while let Some(worst) = (0..rows.len()).filter(|&row| !rivals[row].is_empty()).max_by_key(|&row| rivals[row].len())
-    {
-        let (row, others) = (rows[worst], std::mem::take(&mut rivals[worst]));
-        let names: Vec<String> = others.iter().map(|&other| format!("`{}`", *rows[other].name)).collect();
-        let mut error = Diagnostic::error(format!("`{}` claims the same keys as {}", *row.name, names.join(", ")))
-            .label(pattern_span(row), format!("`{}` claims {}", *row.name, wildcards(row)));
-        for other in others {
-            rivals[other].retain(|&rival| rival != worst);
-            let (other, key) = (rows[other], shared_key(row, rows[other]).unwrap_or_default());
-            let label = format!("`{}` claims {}, so both claim key {key:#04x}", *other.name, wildcards(other));
-            error = error.label(pattern_span(other), label);
-        }
-        error.help("order means nothing within a file: change a pattern, or lengthen the shorter prefix").report(sink);
-    }
-}
-
-fn shared_key(a: &Row, b: &Row) -> Option<u8> {
-    let (a, b) = (a.pattern?, b.pattern?);
-    let differing = u32::from(*a.value ^ *b.value);
-    (differing.trailing_zeros() >= a.prefix.min(*b.prefix)).then_some(*a.value | *b.value)
-}
-
-/// The row's pattern, or its name where the pattern comes from another file.
-fn pattern_span(row: &Row) -> Span {
-    row.pattern
-        .map(|pattern| pattern.value.span)
-        .filter(|span| *span > row.name.span && span.file == row.name.span.file)
-        .unwrap_or(row.name.span)
-}
-
-/// The row's keys, as in `xxxx1001`.
-fn wildcards(row: &Row) -> String {
-    format!(
-        "{:x>8}",
-        row.pattern.filter(|pattern| *pattern.prefix > 0).map(|pattern| pattern.to_string()).unwrap_or_default()
-    )
 }

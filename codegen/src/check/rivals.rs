@@ -1,4 +1,4 @@
-//! No two generations may answer to one name or header, and none should share a container's number.
+//! No two generations may have one module name or one header, and none should share a container's number.
 
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::source::Spanned;
@@ -19,7 +19,8 @@ pub(crate) fn check_rivals(generation: &Generation, earlier: &Generation, sink: 
             taken("header version", new, old).help(help).report(sink);
         }
     }
-    let (new, old) = (&generation.containers, &earlier.containers);
+    let new = &generation.containers;
+    let old = &earlier.containers;
     for (what, new, old) in
         [("SQTT version", &new.sqtt_versions, &old.sqtt_versions), ("IP level", &new.ip_levels, &old.ip_levels)]
     {
@@ -48,6 +49,7 @@ fn can_match_both(a: (&Header, u64), b: (&Header, u64)) -> bool {
         let version = version << header.version_bits.start;
         header.signatures.iter().map(|signature| (signature << header.signature_bits.start) | version).collect()
     };
-    let (common, others) = (mask(a.0) & mask(b.0), words(b));
+    let common = mask(a.0) & mask(b.0);
+    let others = words(b);
     words(a).iter().any(|word| others.iter().any(|other| (word ^ other) & common == 0))
 }

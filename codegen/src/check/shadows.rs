@@ -1,6 +1,6 @@
 //! Warns of rows that take inherited keys, where it looks like a slip.
 
-use super::pattern_span;
+use super::claims::pattern_span;
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::model::{Generation, Pattern, Row, Taken};
 
@@ -25,7 +25,8 @@ pub(super) fn check_shadows(generation: &Generation, sink: &Sink) {
 
 /// `free` is the row's pattern reversed, if no row claims its keys.
 fn shadowing(row: &Row, taken: &Taken, free: Option<Pattern>) -> Diagnostic {
-    let (name, old) = (row.name.as_str(), taken.name.as_str());
+    let name = row.name.as_str();
+    let old = taken.name.as_str();
     let share = if taken.is_whole { "every key" } else { "some keys" };
     let left = if taken.is_whole { "this row is left with no key" } else { "this row had them" };
     let if_meant = format!("add `replaces = \"{old}\"` to the row");

@@ -66,7 +66,8 @@ fn accessor(field: &Field) -> TokenStream {
     let Bits { start, end } = *field.bits;
     let place = if end - start == 1 { format!("Bit {start}.") } else { format!("Bits `{start}..{end}`.") };
     let doc = doc(&format!("{} {place}", field.description), "");
-    let (start, end) = (number(start), number(end));
+    let start = number(start);
+    let end = number(end);
     let value = quote!(bits(self.0, #start..#end));
     let (result, body) = match (&field.enumeration, field.bits.width().next_power_of_two().max(8)) {
         (Some(enumeration), _) => {
@@ -94,11 +95,9 @@ fn enumeration(enumeration: &Enum) -> TokenStream {
     let value_names = ident(&names::value_names(&enumeration.name));
     let doc = doc("", &format!("The values of `{}`.", *enumeration.name));
     let arms: Vec<Arms> = enumeration.variants.iter().map(Arms::of).collect();
-    let (declarations, from_value, to_value) = (
-        arms.iter().map(|arms| &arms.declaration),
-        arms.iter().map(|arms| &arms.from_value),
-        arms.iter().map(|arms| &arms.to_value),
-    );
+    let declarations = arms.iter().map(|arms| &arms.declaration);
+    let from_value = arms.iter().map(|arms| &arms.from_value);
+    let to_value = arms.iter().map(|arms| &arms.to_value);
     quote! {
         #doc
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

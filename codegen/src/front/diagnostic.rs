@@ -15,7 +15,7 @@ const MAX_CHOICES: usize = 50;
 
 type Labels = Vec<(Span, String)>;
 
-/// One error or warning. The first label is the place at fault, and the others are the parties to it.
+/// One error or warning. The first label is the place at fault, and the others are the places that it conflicts with.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Diagnostic {
     labels: Labels,
@@ -97,7 +97,7 @@ pub(crate) fn printable(text: &str) -> String {
     out
 }
 
-/// Collects diagnostics, by their labels and title. A parent's error is met again by each child, and kept once.
+/// Collects diagnostics, by their labels and title. Each child comes across its parent's errors again, and they are kept once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sink(RefCell<BTreeMap<(Labels, String), Diagnostic>>);
 
@@ -107,9 +107,10 @@ impl Sink {
         self.0.borrow().len() > MAX_SHOWN
     }
 
-    /// Takes over what was `found` in one generation, after its ancestors. `extends` is that key in its file.
+    /// Adds the diagnostics `found` in one generation, whose ancestors' are here already. `extends` is the place of that
+    /// key in its file.
     ///
-    /// Whatever is new is that file's doing, so it is reported there first, wherever its other labels lie.
+    /// A diagnostic that the ancestors did not have is caused by that file, so its first label is made to point there.
     pub fn absorb(&self, found: Self, extends: Option<Span>) {
         for (identity, mut diagnostic) in found.0.into_inner() {
             if let Some(extends) = extends {

@@ -61,7 +61,7 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
             stated_twice(text, line.map_or(0, |newline| newline + 1), span).report(sink);
             break;
         }
-        // Further errors on one line are the parser finding its feet.
+        // Further errors on one line only come from the parser's recovery from the first.
         if last_line.replace(line) != Some(line) {
             Diagnostic::error(format!("invalid TOML: {}", error.message()))
                 .label(span, "")
@@ -86,7 +86,8 @@ fn syntax_help(rest: &str) -> String {
 
 /// The parser does not say where the key was first stated, so this looks for the last line that starts the same way.
 fn stated_twice(text: &str, line: usize, key: Span) -> Diagnostic {
-    let (before, start) = (&text[..line], text.get(line..key.end).unwrap_or_default());
+    let before = &text[..line];
+    let start = text.get(line..key.end).unwrap_or_default();
     let is_whole = |&at: &usize| {
         let starts_line = at == 0 || before[..at].ends_with('\n');
         starts_line && before[at + start.len()..].starts_with([' ', '=', ']'])

@@ -26,7 +26,8 @@ fn draw(length: u32, parts: &[(Bits, String)]) -> Vec<String> {
     let bits: Vec<u32> = (0..length).rev().collect();
     let mut strips: Vec<[String; 4]> = Vec::new();
     for run in bits.chunk_by(|a, b| owner(a) == owner(b)) {
-        let (start, last) = (run[run.len() - 1], run[0]);
+        let start = run[run.len() - 1];
+        let last = run[0];
         let range = if start == last { start.to_string() } else { Bits { start, end: last + 1 }.to_string() };
         let label = owner(&start).map_or("", |part| &parts[part].1);
         let width = range.len().max(label.len() + 2);

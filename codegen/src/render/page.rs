@@ -81,7 +81,8 @@ pub(crate) fn markdown(text: &str) -> String {
     let line = one_line(text);
     // A bar ends a table's cell even within a span.
     let has_spans = line.matches('`').count().is_multiple_of(2) && !line.contains("``") && !line.contains('|');
-    let (mut out, mut in_span) = (String::new(), false);
+    let mut out = String::new();
+    let mut in_span = false;
     for (index, character) in line.char_indices() {
         let opens_block = index == 0 && "-+".contains(character);
         let opens_link = line[index..].starts_with("://");

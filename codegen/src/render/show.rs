@@ -33,7 +33,9 @@ impl Generation {
         page.table(["Setting", "Value"], lineage.into_iter().chain(words::settings(self)).map(<[_; 2]>::from));
 
         let rows = self.rows.iter().zip(1..).map(|(row, number): (_, u32)| {
-            let (title, keys, origin) = (words::title(row), words::keys(&row.keys), row.origin.clone());
+            let title = words::title(row);
+            let keys = words::keys(&row.keys);
+            let origin = row.origin.clone();
             [number.to_string(), title, keys, row.bits.to_string(), origin, words::flags(row), words::time(row)]
         });
         page.table(["#", "Row", "Keys", "Bits", "From", "Flags", "Time"], rows);

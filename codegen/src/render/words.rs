@@ -19,7 +19,8 @@ pub(super) fn settings(generation: &Generation) -> Vec<(String, String)> {
         format!("{} with {} takes the clock from bits {} of {}", rule.reset, rule.reset_if, rule.value, rule.anchor)
     });
     let recent_waves = generation.recent_waves.as_ref().map(|rule| {
-        let (positions, values) = (list(rule.positions.iter().map(u8::to_string)), in_words(&rule.touch_values));
+        let positions = list(rule.positions.iter().map(u8::to_string));
+        let values = in_words(&rule.touch_values);
         format!(
             "{}.{} selects among positions {positions}; {} with {} in {values} adds its {}",
             rule.token, rule.field, rule.touch, rule.touch_field, rule.touch_wave

@@ -93,14 +93,17 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     }
 }
 
-/// The part of a spec that can be judged without its parent: its top-level keys, and the rows that stand alone.
+/// The part of a spec that can be checked without its parent: its top-level keys, and the rows that have no `like`.
 pub(crate) fn self_contained(root: &Node) -> Node {
     fn prune(table: &mut Node, depth: usize) {
         let Value::Table(entries) = &mut table.value else { return };
         entries.retain(|entry| match (depth, entry.name.as_str()) {
+            // Top level: sections that may refer to the parent go, and unknown keys stay to be reported.
             (0, "extends" | "unit" | "time_scale" | "tokens") => true,
             (0, other) => !KEYS.contains(&other) && !meaning::KEYS.contains(&other),
+            // Rows.
             (1, _) => entry.get("like").is_none(),
+            // The keys of a row or a field.
             (_, key) => !["enum", "replaces"].contains(&key),
         });
         entries.iter_mut().for_each(|entry| prune(entry, depth + 1));

@@ -189,7 +189,8 @@ fn pattern(value: Option<Entry<'_>>, prefix: Option<Entry<'_>>, model: Option<Pa
         Some(entry) => entry.integer(0..=KEY_BITS.into()).map(|prefix| prefix.span.with(*prefix as u32)),
         None => model.map(|model| model.prefix),
     };
-    let (value, prefix) = (value?, prefix?);
+    let value = value?;
+    let prefix = prefix?;
     let width = u64::BITS - value.leading_zeros();
     if width > *prefix {
         Diagnostic::error("the pattern is wider than its prefix")

@@ -100,9 +100,12 @@ fn kind_at<'a>(scope: Scope<'a>, table: Entry<'a>, key: &str) -> Option<&'a str>
 
 pub(super) fn anchoring(scope: Scope<'_>) -> Option<Anchoring> {
     let table = scope.settings.get("anchoring")?.table(&["reset", "reset_if", "anchor", "anchor_field"])?;
-    let (reset, anchor) = (kind_at(scope, table, "reset"), kind_at(scope, table, "anchor"));
-    let (condition, field) = (table.require("reset_if"), table.require("anchor_field").and_then(Entry::text));
-    let (reset, anchor) = (reset?, anchor?);
+    let reset = kind_at(scope, table, "reset");
+    let anchor = kind_at(scope, table, "anchor");
+    let condition = table.require("reset_if");
+    let field = table.require("anchor_field").and_then(Entry::text);
+    let reset = reset?;
+    let anchor = anchor?;
     if reset == anchor {
         let title = format!("`{reset}` is both the reset and the anchor");
         return table.get("anchor")?.refuse(title, "", "they must be different kinds");
@@ -116,8 +119,10 @@ pub(super) fn anchoring(scope: Scope<'_>) -> Option<Anchoring> {
 pub(super) fn recent_waves(scope: Scope<'_>) -> Option<RecentWaves> {
     let table = scope.settings.get("recent_waves")?.table(&["token", "field", "positions", "touch"])?;
     let touch = table.require("touch")?.table(&["token", "wave_field", "field", "values"])?;
-    let (token, touched_by) = (kind_at(scope, table, "token"), kind_at(scope, touch, "token"));
-    let (token, touched_by) = (token?, touched_by?);
+    let token = kind_at(scope, table, "token");
+    let touched_by = kind_at(scope, touch, "token");
+    let token = token?;
+    let touched_by = touched_by?;
     let (row, field) = scope.stated_field(token, table.require("field")?.text()?)?;
     let positions = lookup(scope, table.require("positions")?, row, field, MAX_RECENT_WAVES - 1)?;
     let touch_wave = touch.require("wave_field")?.text()?;

@@ -78,7 +78,8 @@ impl<'a> Scope<'a> {
 
     /// The newest row of `kind` that itself has the field `name`, and the field's bits.
     ///
-    /// This is for what gives fields a meaning: if inherited, it lapses in silence when they are gone.
+    /// Unlike [`field`](Self::field), it does not fall back on an older row. If the name is inherited and no row has the
+    /// field, nothing is reported.
     pub fn stated_field(self, kind: &str, name: Spanned<&str>) -> Option<(&'a Row, Bits)> {
         let of_kind = || self.rows().rev().filter(|row| *row.kind == kind);
         let found = of_kind().find_map(|row| Some((row, *row.field(&name)?.bits)));

@@ -7,7 +7,8 @@ use crate::model::{Bits, MAX_BITS, WORD_BITS};
 impl<'a> Entry<'a> {
     /// One bit, or a range of bits.
     pub fn bits(self) -> Option<Spanned<Bits>> {
-        let (name, range) = (&self.node.name, self.range()?);
+        let name = &self.node.name;
+        let range = self.range()?;
         if *range.end() >= MAX_BITS.into() {
             let help = format!("no token is longer than {MAX_BITS} bits");
             return self.refuse(format!("`{name}` runs past the end of any token"), "", help);

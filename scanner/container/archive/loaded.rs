@@ -87,14 +87,14 @@ pub(super) struct Loaded {
     pub(super) objects: Vec<Arc<CodeObject>>,
     /// A base and an index into `objects`, in rising order.
     loads: Vec<(u64, usize)>,
-    chips: OnceLock<Vec<Chip>>,
+    elf_flags: OnceLock<Vec<u32>>,
 }
 
 impl Loaded {
     pub(super) fn new(objects: Vec<Arc<CodeObject>>, mut loads: Vec<(u64, usize)>) -> Self {
         loads.sort_unstable();
         loads.dedup();
-        Self { objects, loads, chips: OnceLock::new() }
+        Self { objects, loads, elf_flags: OnceLock::new() }
     }
 
     pub(super) fn into_code(self) -> Code {
@@ -127,7 +127,8 @@ impl Finder for Loaded {
     }
 
     fn chip(&self, arch: Arch) -> Option<Chip> {
-        let read = || self.objects.iter().take(CHIP_SAMPLES).filter_map(|object| object.chip()).collect();
-        only_chip(arch, self.chips.get_or_init(read).iter().map(|chip| chip.name()))
+        let read = || self.objects.iter().take(CHIP_SAMPLES).filter_map(|object| object.elf_flags()).collect();
+        let chips = self.elf_flags.get_or_init(read).iter().filter_map(|&flags| arch.chip_of_elf_flags(flags));
+        only_chip(arch, chips.map(Chip::name))
     }
 }

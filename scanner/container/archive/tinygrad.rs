@@ -199,6 +199,6 @@ impl Finder for Program {
     }
 
     fn chip(&self, arch: Arch) -> Option<Chip> {
-        arch.chip(&self.target).or_else(|| arch.chip(self.object.as_ref()?.chip()?.name()))
+        arch.chip(&self.target).or_else(|| arch.chip_of_elf_flags(self.object.as_ref()?.elf_flags()?))
     }
 }

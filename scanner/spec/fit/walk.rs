@@ -198,11 +198,11 @@ impl<'a> Walk<'a> {
                 self.start_wave(parts_of(&location, low), is_switch);
             }
             Role::WaveEnd { location } => self.end_wave(parts_of(&location, low)),
-            Role::Instruction { simd, wave, op } => {
-                if op.mask == 0 || index.class(op.of(low)) != Some(InstructionClass::OtherSimd) {
-                    self.need_wave(simd.of(low), wave.of(low));
-                    self.close_issue(simd.of(low), wave.of(low));
-                }
+            Role::Instruction { op, .. }
+                if op.mask != 0 && index.class(op.of(low)) == Some(InstructionClass::OtherSimd) => {}
+            Role::Instruction { simd, wave, .. } => {
+                self.need_wave(simd.of(low), wave.of(low));
+                self.close_issue(simd.of(low), wave.of(low));
             }
             Role::VectorAlu { simd, wave } | Role::Immediate { simd, wave } if wave.mask != 0 => {
                 self.need_wave(simd.of(low), wave.of(low));

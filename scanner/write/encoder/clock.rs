@@ -9,7 +9,7 @@ pub(crate) struct Clock {
     pub(crate) now: u64,
     /// The absolute time of cycle 0, once an anchor has given it.
     pub(crate) base: u64,
-    /// The clock at a reset that has had no answer yet.
+    /// The clock at a reset whose anchor has not come yet.
     pub(crate) reset_at: Option<u64>,
 }
 
@@ -26,7 +26,8 @@ pub(crate) enum Part {
 
 impl Clock {
     pub(crate) fn step(&mut self, layout: &Layout, token: u128) -> Part {
-        let (row, scale) = (layout.row_of(token as u8), layout.time_scale);
+        let row = layout.row_of(token as u8);
+        let scale = layout.time_scale;
         let mut part = Part::Plain;
         if let Some(rule) = layout.anchoring {
             if row.kind == rule.reset_kind && rule.reset_if.holds(token) {

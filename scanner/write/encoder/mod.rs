@@ -193,7 +193,8 @@ impl Encoder {
     /// The rows of `kind`, newest first, but those with no fields, such as leftovers, last.
     pub(crate) fn rows_of(&self, kind: Kind) -> impl Iterator<Item = u8> + use<> {
         let rows = (0..=u8::MAX).zip(self.layout().rows).filter(move |(_, row)| usize::from(row.kind) == kind.index());
-        let (described, bare) = (rows.clone().filter(|(_, row)| !row.fields.is_empty()), rows);
+        let described = rows.clone().filter(|(_, row)| !row.fields.is_empty());
+        let bare = rows;
         described.chain(bare.filter(|(_, row)| row.fields.is_empty())).map(|(number, _)| number)
     }
 
@@ -228,7 +229,8 @@ impl Encoder {
             return Ok(());
         }
         // The word is whatever tokens its bits make, usually one.
-        let (mut tokens, mut used) = (Vec::new(), 0);
+        let mut tokens = Vec::new();
+        let mut used = 0;
         while used < u32::from(layout.signature.end.max(layout.version.end)) {
             let rest = u128::from(word >> used);
             if self.arch.meaning().roles(rest as u64).any(|role| matches!(role, Role::Signal(Signal::Unknown))) {
@@ -279,7 +281,8 @@ impl Encoder {
     /// `cursor`, with what `token` changes about how the next one is framed.
     #[inline]
     fn framed(&self, cursor: Cursor, token: u128) -> Cursor {
-        let (layout, key) = (self.layout(), token as u8);
+        let layout = self.layout();
+        let key = token as u8;
         let row = layout.row_of(key);
         let stays_open = cursor.open && row.padding && layout.continues_past_padding;
         Cursor {
@@ -291,7 +294,8 @@ impl Encoder {
 
     #[inline]
     fn write(&mut self, token: u128) {
-        let (layout, before) = (self.layout(), self.time());
+        let layout = self.layout();
+        let before = self.time();
         let Row { kind, bits, .. } = *layout.row_of(token as u8);
         self.written[usize::from(kind)] = true;
         self.cursor = self.framed(self.cursor, token);
@@ -307,7 +311,8 @@ impl Encoder {
             self.bytes.push(self.cursor.nibble | ((value as u8) << 4));
             (value, left) = (value >> 4, left - 4);
         }
-        let (end, bytes) = (self.bytes.len() + left / 8, value.to_le_bytes());
+        let end = self.bytes.len() + left / 8;
+        let bytes = value.to_le_bytes();
         self.bytes.extend_from_slice(&bytes);
         self.bytes.truncate(end);
         self.cursor.nibble = bytes[left / 8 % bytes.len()] & 0xF;

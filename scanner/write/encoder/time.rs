@@ -65,7 +65,8 @@ impl Encoder {
 
     /// Lets all the waiting time pass with a reset and an anchor, if the generation has them and the clock is open.
     fn jump(&mut self) -> Result<bool, EncodeError> {
-        let (clock, waiting) = (self.cursor.clock, self.cursor.waiting);
+        let clock = self.cursor.clock;
+        let waiting = self.cursor.waiting;
         let Some(rule) = self.layout().anchoring else { return Ok(false) };
         let value = clock.base.wrapping_add(clock.now).saturating_add(waiting);
         if clock.base == 0 || clock.reset_at.is_some() || value > highest(rule.value) {

@@ -32,7 +32,8 @@ impl Vocabulary {
         for key in 0..=u8::MAX {
             keys[usize::from(row_number(layout, key))].push(key);
         }
-        let (mut fillers, mut spacers) = (Vec::new(), Vec::new());
+        let mut fillers = Vec::new();
+        let mut spacers = Vec::new();
         for (number, row) in (0..=u8::MAX).zip(layout.rows) {
             let mut draft = Draft::new(number);
             if let Some(test) = row.time.and_then(|time| time.only_if) {

@@ -108,16 +108,17 @@ impl<'a> Gpu<'a> {
 
     /// Runs one dispatch, until the trace is about `until` bytes long.
     pub(super) fn dispatch(&mut self, number: u64, until: u64) -> io::Result<()> {
-        let (kernel, pipe) = (&KERNELS[(number % KERNELS.len() as u64) as usize], Pipe::new(0, number as u32 % 2));
+        let kernel = &KERNELS[(number % KERNELS.len() as u64) as usize];
+        let pipe = Pipe::new(0, number as u32 % 2);
         self.set_up(kernel.entry, kernel.size, [kernel.vgprs, kernel.lds], pipe);
         let traces_instructions = self.script.mix == Mix::Busy || number.is_multiple_of(8);
         let mut waves = Launches { free: self.locations(kernel.slots), ..Launches::default() };
         // A spec can lack every token that would make the trace grow.
-        let mut fruitless = 0;
+        let mut idle_rounds = 0;
         loop {
             let before = self.script.bytes();
             let still_to_come = 3 * waves.running.len() as u64 + self.life / 2 * u64::from(!waves.traced.is_empty());
-            let launching = waves.started < 4 || before + still_to_come < until && fruitless < 1 << 20;
+            let launching = waves.started < 4 || before + still_to_come < until && idle_rounds < 1 << 20;
             let next_end = waves.running.peek().map(|&Reverse((end, _))| end);
             if next_end.is_some_and(|end| end <= self.now) {
                 self.end_wave(&mut waves);
@@ -131,9 +132,9 @@ impl<'a> Gpu<'a> {
                 break;
             }
             if self.script.bytes() == before || self.script.random.one_in(8) {
-                self.script.chatter();
+                self.script.token_without_role();
             }
-            fruitless = if self.script.bytes() == before { fruitless + 1 } else { 0 };
+            idle_rounds = if self.script.bytes() == before { idle_rounds + 1 } else { 0 };
             self.sample_if_due();
             self.script.flush()?;
         }
@@ -180,10 +181,11 @@ impl<'a> Gpu<'a> {
         let other_writes = if self.script.mix == Mix::Control { 40 } else { 8 };
         for _ in 0..other_writes {
             self.wait_up_to(3);
-            let (addr, data) = (self.script.random.word() as u8, self.script.random.word() as u32);
+            let addr = self.script.random.word() as u8;
+            let data = self.script.random.word() as u32;
             match self.script.encoder.unread_write(pipe, addr, data) {
                 Some(draft) => self.script.put(draft),
-                None => self.script.chatter(),
+                None => self.script.token_without_role(),
             }
         }
         let index = self.script.arch.meaning();
@@ -217,7 +219,8 @@ impl<'a> Gpu<'a> {
     }
 
     fn issue(&mut self, traced: &mut [Location], kernel: &Kernel) {
-        let (random, last) = (&mut self.script.random, traced.len() - 1);
+        let random = &mut self.script.random;
+        let last = traced.len() - 1;
         if random.one_in(4) {
             traced.swap(random.below(traced.len() as u64) as usize, last);
         }

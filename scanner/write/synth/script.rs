@@ -17,7 +17,7 @@ pub(super) struct Script<'a> {
     pub(super) encoder: Encoder,
     output: &'a mut dyn Write,
     /// A row of each kind that plays no role: those that a scan passes over, and those that it reports.
-    chatter: [Vec<u8>; 2],
+    rows_without_role: [Vec<u8>; 2],
 }
 
 impl<'a> Script<'a> {
@@ -27,13 +27,13 @@ impl<'a> Script<'a> {
         let _ = encoder.header(None);
         let _ = encoder.open_clock(Some(FIRST_ANCHOR));
         let with_roles: Vec<Kind> = Index::kinds(arch, |_| true).collect();
-        let mut chatter = [Vec::new(), Vec::new()];
+        let mut rows_without_role = [Vec::new(), Vec::new()];
         for kind in arch.kinds().filter(|kind| !with_roles.contains(kind) && !encoder.has_written(*kind)) {
             let Some(row) = encoder.rows_of(kind).next() else { continue };
             let Some((token, _)) = encoder.complete(Draft::new(row), 0) else { continue };
-            chatter[usize::from(arch.layout().info_of(token as u8) & CAPTURE != 0)].push(row);
+            rows_without_role[usize::from(arch.layout().info_of(token as u8) & CAPTURE != 0)].push(row);
         }
-        Self { arch, mix, random: Random(seed), encoder, output, chatter }
+        Self { arch, mix, random: Random(seed), encoder, output, rows_without_role }
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -60,8 +60,8 @@ impl<'a> Script<'a> {
     }
 
     /// Writes a token that plays no role, with random contents.
-    pub(super) fn chatter(&mut self) {
-        let [passed, captured] = &self.chatter;
+    pub(super) fn token_without_role(&mut self) {
+        let [passed, captured] = &self.rows_without_role;
         let odds = match self.mix {
             Mix::Busy => 512,
             Mix::Control => 4,

@@ -7,6 +7,7 @@ mod header_bits;
 mod ops;
 mod registers;
 mod resources;
+mod role_list;
 mod roles;
 mod selector;
 mod waves;

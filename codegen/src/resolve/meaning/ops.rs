@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::roles::OP_BITS;
+use super::role_list::OP_BITS;
 use super::{refuse_repeats, section, variant};
 use crate::front::diagnostic::Diagnostic;
 use crate::front::entry::{Entry, number};

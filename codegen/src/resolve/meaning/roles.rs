@@ -1,77 +1,12 @@
 //! `[roles]` and `[role_fields]`: which tokens play which part, and where they have what that part reads.
 
+use super::role_list::{INSTRUCTION, LOCATION, OP_BITS, OPENING, ROLES, Reads, Role, WAVE_BITS};
 use super::selector::{Selector, Unfit, early_field};
 use crate::front::diagnostic::Diagnostic;
 use crate::front::entry::Entry;
 use crate::model::meaning::{Operand, Rule};
 use crate::model::{Bits, Enum, RecentWaves, Row};
 use crate::resolve::Scope;
-
-#[derive(Debug)]
-struct Role {
-    key: &'static str,
-    reads: &'static [Reads],
-}
-
-/// One thing that a role reads. Numbers are the widest that the library has room for, in bits.
-#[derive(Clone, Copy, Debug)]
-enum Reads {
-    Required(&'static str, u32),
-    Optional(&'static str, u32),
-    /// A field of any width, anywhere in the token.
-    Payload(&'static str),
-    /// A field that is read only where `[role_fields]` names it, and the row has it.
-    IfNamed(&'static str),
-    Pipe,
-    Location,
-    /// `wave`, which the token of `[recent_waves]` may lack.
-    Wave,
-    Op,
-    Slots,
-}
-
-const WAVE_BITS: u32 = 7;
-const SIMD_BITS: u32 = 3;
-pub(super) const OP_BITS: u32 = 10;
-const SIMD: Reads = Reads::Optional("simd", SIMD_BITS);
-const WRITE: &[Reads] = &[Reads::Pipe, Reads::Required("addr", 32), Reads::Payload("data")];
-const LOCATION: [Reads; 4] = [
-    Reads::Optional("array", 3),
-    Reads::Required("unit", 7),
-    Reads::Required("simd", SIMD_BITS),
-    Reads::Required("wave", WAVE_BITS),
-];
-const WAVE_START: &[Reads] =
-    &[Reads::Location, Reads::Pipe, Reads::Optional("count", 31), Reads::IfNamed("graphics"), Reads::IfNamed("stage")];
-const OPENING: &str = "opening";
-const INSTRUCTION: &str = "instruction";
-
-/// A token that plays several roles plays them in this order.
-const ROLES: &[Role] = &[
-    Role { key: "compute_write", reads: WRITE },
-    Role { key: "register_write", reads: WRITE },
-    Role { key: "initiator", reads: &[Reads::Pipe, Reads::Payload("data")] },
-    Role { key: "event", reads: &[Reads::Pipe, Reads::Required("id", 32), Reads::Optional("bop", 1)] },
-    Role { key: "wave_start", reads: WAVE_START },
-    Role { key: "wave_end", reads: &[Reads::Location] },
-    Role { key: "shader_data", reads: &[Reads::Location, Reads::Payload("data")] },
-    Role { key: "real_time", reads: &[Reads::Payload("value")] },
-    Role { key: INSTRUCTION, reads: &[SIMD, Reads::Wave, Reads::Op] },
-    Role { key: "vector_alu", reads: &[SIMD, Reads::Wave] },
-    Role { key: "immediate", reads: &[SIMD, Reads::Wave] },
-    Role { key: "immediates", reads: &[SIMD, Reads::Required("waves", 32)] },
-    Role { key: "issue", reads: &[SIMD, Reads::Slots] },
-    Role { key: "ready", reads: &[SIMD, Reads::Required("waves", 32)] },
-    Role { key: "program_counter", reads: &[SIMD, Reads::Required("wave", WAVE_BITS), Reads::Payload("pc")] },
-    Role { key: "loss", reads: &[] },
-    Role { key: "stall_begin", reads: &[] },
-    Role { key: "stall_end", reads: &[] },
-    Role { key: "throttle_begin", reads: &[] },
-    Role { key: "throttle_end", reads: &[] },
-    Role { key: "context_save", reads: &[] },
-    Role { key: "damage", reads: &[] },
-    Role { key: OPENING, reads: &[] },
-];
 
 /// The keys of `[role_fields]`. Other fields have one name in every spec.
 const RENAMED: &[&str] = &["array", "unit", "inverted_me", "graphics", "stage"];
@@ -95,13 +30,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn rules(&self) -> Vec<Rule> {
-        let (mut rules, mut opening_is_whole) = (Vec::new(), true);
+        let mut rules = Vec::new();
+        let mut opening_is_whole = true;
         for (role, selector) in &self.selectors {
             let (found, is_whole) = self.rules_of(role, selector);
             opening_is_whole &= is_whole || role.key != OPENING;
             rules.extend(found);
         }
-        // With some of its openings lapsed, a generation would refuse sound streams.
+        // The openings are a complete list. If one of them has lapsed, the rest would call sound streams damaged.
         rules.retain(|rule| opening_is_whole || rule.role != OPENING);
         rules
     }
@@ -112,12 +48,17 @@ impl<'a> Reader<'a> {
             selector.warn_if_displaced(self.scope, role.key);
             return (Vec::new(), false);
         };
-        let (mut rules, mut lack, mut misshapen) = (Vec::new(), None, false);
+        let mut rules = Vec::new();
+        let mut lack = None;
+        let mut misshapen = false;
         for row in self.scope.rows().filter(|row| *row.kind == kind) {
             match self.rule(role, selector, row) {
                 Ok(rule) => rules.push(rule),
                 Err(Unfit::Lacks(name)) => lack = Some((row, name)),
-                Err(Unfit::Misshapen(why)) => misshapen = self.scope.misfit::<()>(selector.span, row, why).is_none(),
+                Err(Unfit::Misshapen(why)) => {
+                    self.scope.misfit::<()>(selector.span, row, why);
+                    misshapen = true;
+                }
             }
         }
         match lack.filter(|_| rules.is_empty()) {
