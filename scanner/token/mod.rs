@@ -9,7 +9,6 @@ mod fact;
 pub(crate) mod field;
 mod header;
 mod index;
-#[cfg(feature = "disasm")]
 mod ops;
 mod position;
 pub(crate) mod record;
@@ -18,12 +17,13 @@ mod sieve;
 
 pub use arch::{Arch, UnknownArch};
 pub use chip::{Chip, LimitedBy, OccupancyLimit, UnknownChip};
+pub(crate) use fact::Fact;
 pub use fact::Stage;
-pub(crate) use fact::{Fact, Switch};
+#[cfg(feature = "disasm")]
+pub(crate) use fact::Switch;
 pub use field::{Field, FieldValue, Fields};
 pub use header::{Header, HeaderError};
 pub(crate) use index::{Index, OPS};
-#[cfg(feature = "disasm")]
 pub(crate) use ops::OpRule;
 pub use position::Position;
 pub(crate) use record::sealed::Sealed;

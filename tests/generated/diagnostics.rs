@@ -56,6 +56,7 @@ fn files_that_cannot_be_specs_are_named_with_the_cause() {
     assert!(refusal("latin1.toml", Some(b"unit = 4\n# caf\xe9\n")).contains("line 2 is not UTF-8"));
     assert!(refusal("utf16.toml", Some(b"\xff\xfeu\0n\0")).contains("line 1 is not UTF-8"));
     assert!(refusal("huge.toml", Some(&[b'\n'; (1 << 20) + 1])).contains("at most 1 MiB"));
+    assert!(refusal("old-mac.toml", Some(b"unit = 4\rtime_scale = 2\r")).contains("carriage return alone"));
     assert!(refusal("absent.toml", None).contains("os error 2"));
 }
 

@@ -77,6 +77,9 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
 
 /// A hint for a syntax error in the first line of `rest`. Text pasted from a manual brings characters that only look right.
 fn syntax_help(rest: &str) -> String {
+    if rest.lines().next().is_some_and(|line| line.contains('\r')) {
+        return "a line here ends in a carriage return alone; save the file with LF or CRLF line ends".to_owned();
+    }
     let mut line = rest.chars().take(MAX_KEY).take_while(|&character| !"#\n".contains(character));
     match line.find(|&character| !character.is_ascii() && !character.is_alphanumeric()) {
         Some(odd) => format!("this line has the character U+{:04X}; retype it in plain ASCII", u32::from(odd)),
