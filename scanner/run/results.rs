@@ -20,7 +20,7 @@ pub struct RunResults<T> {
     pub unread: Vec<Option<u32>>,
 }
 
-#[cfg(feature = "report")]
+#[cfg(feature = "disasm")]
 impl<T> RunResults<T> {
     /// The same run, with each engine's result turned into another.
     pub(crate) fn map<U>(self, mut turn: impl FnMut(T) -> U) -> RunResults<U> {

@@ -27,6 +27,7 @@ const SHIFTS: &[Column] = &[
     Column::integer("before"),
     Column::integer("after"),
     Column::text("cause"),
+    Column::flag("within_spread"),
 ];
 
 pub fn print(comparison: &Comparison, command: &Command) -> Result<()> {
@@ -68,5 +69,6 @@ fn shift_row<'a>(row: Row<'a>, shift: &Shift) -> Row<'a> {
     let figures = |figure: fn(&Place) -> f64| places.map(|place| Some(place.map_or(0.0, figure)));
     let figures = [figures(|place| place.hits), figures(|place| place.cycles)].concat();
     let row = names.into_iter().chain(texts).fold(row, Row::text);
-    figures.into_iter().fold(row, Row::fraction).optional_word(shift.cause.map(|cause| cause.name()))
+    let row = figures.into_iter().fold(row, Row::fraction);
+    row.optional_word(shift.cause.map(|cause| cause.name())).flag(shift.is_within_spread)
 }

@@ -27,9 +27,11 @@ pub struct Table<'a> {
 
 impl Display for Table<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Comparison { kernels, only_before, only_after, .. } = self.comparison;
+        let Comparison { kernels, only_before, only_after, warnings, .. } = self.comparison;
         labelled(f, "before", [printable(&self.sides[0].to_string())])?;
         labelled(f, "after", [printable(&self.sides[1].to_string())])?;
+        let caution = "the sides may not be comparable, for the reasons in the warnings on standard error";
+        labelled(f, "caution", (!warnings.is_empty()).then_some(caution))?;
         let (in_full, others) = kernels.split_at(kernels.len().min(KERNELS_IN_FULL));
         in_full.iter().try_for_each(|kernel| self.write_kernel(f, kernel))?;
 
@@ -90,19 +92,19 @@ fn write_measures(f: &mut Formatter<'_>, kernel: &KernelComparison) -> fmt::Resu
 }
 
 fn write_shifts(f: &mut Formatter<'_>, kernel: &KernelComparison, by: By, top: usize) -> fmt::Result {
-    let title = match by {
-        By::Opcode => "cycles of one wave, by opcode",
-        By::Line => "cycles of one wave, by source line",
-        By::Instruction => "cycles of one wave, by instruction",
-    };
-    let heading = ["before", "after", "change", "mostly", title].map(String::from).to_vec();
-    let row = |shift: &Shift| {
-        let cause = shift.cause.map_or("", short_cause);
-        shift.cells().into_iter().chain([cause.into(), printable(&shift.to_string())]).collect()
+    let place = match by {
+        By::Opcode => "opcode",
+        By::Line => "source line",
+        By::Instruction => "instruction",
     };
     let shifts = Shift::greatest(by.shifts(kernel), top);
     if shifts.is_empty() {
         return Ok(());
     }
+    let heading = ["before", "after", "change", "mostly", &Shift::title(&shifts, place)].map(String::from).to_vec();
+    let row = |shift: &Shift| {
+        let cause = shift.cause.map_or("", short_cause);
+        shift.cells().into_iter().chain([cause.into(), printable(&shift.to_string())]).collect()
+    };
     text::aligned(f, &Vec::from_iter([heading].into_iter().chain(shifts.into_iter().map(row))), |column| column < 3)
 }

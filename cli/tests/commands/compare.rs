@@ -95,6 +95,15 @@ fn other_numbers_of_dispatches_and_waves_are_compared_one_for_one() {
 }
 
 #[test]
+fn the_number_of_waves_is_the_first_reason_if_it_outweighs_their_lives() {
+    let folder = sides(&[&[1000]], &[]);
+    let in_turn = Trace::new().dispatch(0x1000, 64).repeat(3, |trace| trace.start(0).valu(0).wait(1100).end(0));
+    folder.write("after.att", in_turn.bytes());
+    let table = folder.run("compare before.att after.att").ok().out;
+    assert!(table.contains("why        A dispatch has 3 waves in the traced engines, against 1 before."), "{table}");
+}
+
+#[test]
 fn the_runs_of_one_side_add_up() {
     let folder = sides(&[], &[&[1100]]);
     folder.write("runs/a.att", dispatch(Trace::new(), 0x1000, &[500]).bytes());

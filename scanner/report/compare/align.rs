@@ -77,8 +77,11 @@ fn shape(instruction: &Instruction) -> String {
     shape
 }
 
-/// The first two words of its name, which leave out its width and its type: `global_load` or `v_add`.
+/// The first two words of its name, which leave out its width and its type: `global_load` or `v_add`. Waits are one family.
 fn family(instruction: &Instruction) -> String {
+    if instruction.is_wait {
+        return "wait".into();
+    }
     instruction.opcode().split_inclusive('_').take(2).collect::<String>().trim_end_matches('_').into()
 }
 
@@ -91,6 +94,7 @@ mod tests {
             address: 0,
             text: text.to_string(),
             is_branch: text.contains("branch"),
+            is_wait: text.contains("wait"),
             source: None,
             totals: Default::default(),
             causes: Default::default(),
@@ -116,7 +120,7 @@ mod tests {
     #[test]
     fn a_wider_load_and_a_changed_wait_pair_with_what_they_replace() {
         let before = ["global_load_dword v1, v0, off", "s_nop 0", "s_waitcnt vmcnt(1)"];
-        let after = ["global_load_dwordx4 v[4:7], v0, off", "s_waitcnt vmcnt(0)", "s_endpgm"];
+        let after = ["global_load_dwordx4 v[4:7], v0, off", "s_wait_loadcnt 0x0", "s_endpgm"];
         assert_eq!(
             aligned(&before, &after),
             [(Some(0), Some(0)), (Some(1), None), (Some(2), Some(1)), (None, Some(2))]

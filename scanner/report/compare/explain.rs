@@ -39,11 +39,15 @@ pub(super) fn reasons(before: &Kernel, after: &Kernel, measures: &[Measure]) -> 
     let hits = measures.iter().find(|measure| measure.name == "hits_per_wave");
     let hits = hits.filter(|hits| hits.finding.is_real() || !moved.is_empty());
     let of_a_wave = [hits.map(instructions), causes(&moved), life(changed("wave_life"))];
-    let paragraphs = [
-        joined(of_a_wave),
-        moved.first().and_then(|&(cause, change)| main_cause(cause, change, &before.traced, &after.traced)),
-        joined([work(before, after), occupancy(after, measures)]),
-    ];
+    let place = moved.first().and_then(|&(cause, change)| main_cause(cause, change, &before.traced, &after.traced));
+    let of_a_dispatch = joined([work(before, after), occupancy(after, measures)]);
+    let mut paragraphs = [joined(of_a_wave), place, of_a_dispatch];
+
+    // A dispatch lasts as long as a wave's life times the waves that run in turn. The greater factor is told first.
+    let growth = |name| changed(name).and_then(|measure| Some((measure.after? / measure.before?).ln())).unwrap_or(0.0);
+    if (growth("dispatch_cycles") - growth("wave_life")).abs() > growth("wave_life").abs() {
+        paragraphs.rotate_right(1);
+    }
     paragraphs.into_iter().flatten().collect()
 }
 
@@ -53,10 +57,10 @@ fn joined<const N: usize>(sentences: [Option<String>; N]) -> Option<String> {
 
 fn instructions(hits: &Measure) -> String {
     let [before, after, change, _] = hits.cells();
-    if hits.finding.is_real() {
-        format!("A wave runs {after} instructions instead of {before} ({change}).")
-    } else {
-        format!("A wave runs {after} instructions, much as before.")
+    match hits.finding {
+        Finding::Same => format!("A wave runs {after} instructions, as before."),
+        Finding::WithinSpread => format!("A wave runs {after} instructions, within the spread of the {before} before."),
+        _ => format!("A wave runs {after} instructions instead of {before} ({change})."),
     }
 }
 
@@ -86,9 +90,9 @@ fn causes(moved: &[(Cause, f64)]) -> Option<String> {
 fn main_cause(cause: Cause, change: f64, before: &Traced, after: &Traced) -> Option<String> {
     let [before, after] = [before, after].map(|traced| worst_opcode(traced, cause));
     let place = match (before, after) {
-        (Some(before), Some(after)) => Some(format!("mostly at {after}; before, it was at {before}")),
-        (None, Some(after)) => Some(format!("mostly at {after}; before, there was none")),
-        (Some(before), None) => Some(format!("gone; before, it was mostly at {before}")),
+        (Some(before), Some(after)) => Some(format!("greatest at {after}; before, it was greatest at {before}")),
+        (None, Some(after)) => Some(format!("greatest at {after}; before, there was none")),
+        (Some(before), None) => Some(format!("gone; before, it was greatest at {before}")),
         (None, None) => None,
     };
     let place = place.map(|place| format!("The time {cause} is {place}."));
@@ -132,13 +136,16 @@ fn work(before: &Kernel, after: &Kernel) -> Option<String> {
     })
 }
 
-/// Whether a SIMD holds another number of waves.
+/// Whether another number of waves run at once.
 fn occupancy(after: &Kernel, measures: &[Measure]) -> Option<String> {
     let changed = |name| measures.iter().find(|measure| measure.name == name && measure.finding.is_real());
-    let [peak_before, peak_after, ..] = changed("peak_simd_waves")?.cells();
+    let Some([peak_before, peak_after, ..]) = changed("peak_simd_waves").map(Measure::cells) else {
+        let [before, after, ..] = changed("mean_waves")?.cells();
+        return Some(format!("An engine holds {after} waves on average, against {before} before."));
+    };
     let limit = changed("occupancy_limit").zip(after.occupancy_limit);
     let limit = limit.map_or(String::new(), |(_, limit)| format!(", and is limited by {}", limit.limited_by));
-    Some(format!("The most waves in a SIMD goes from {peak_before} to {peak_after}{limit}."))
+    Some(format!("A SIMD holds up to {peak_after} waves, against {peak_before} before{limit}."))
 }
 
 pub(super) fn notes(before: &Kernel, after: &Kernel) -> Vec<String> {
@@ -166,6 +173,7 @@ pub(super) fn notes(before: &Kernel, after: &Kernel) -> Vec<String> {
         let remarks = [
             (kernel.traced.waves == 0).then_some("none of its waves had its instructions traced"),
             kernel.traced.doubt.as_deref(),
+            (kernel.traced.builds.len() > 1).then_some("its runs have different code under one name, and are added up"),
             kernel.resources_vary.then_some("its dispatches differ in resources, and the first one's are shown"),
             is_assumed.then_some("the chip is not known, so the units of VGPRs and LDS are assumed"),
         ];

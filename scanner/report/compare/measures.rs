@@ -141,7 +141,7 @@ fn causes(both: Both) -> Vec<Measure> {
 }
 
 /// Causes are not kept wave by wave, so each takes the deviation of the sum that it is a part of.
-fn cause_deviation(traced: &Traced, cause: Cause) -> Option<f64> {
+pub(super) fn cause_deviation(traced: &Traced, cause: Cause) -> Option<f64> {
     let waves = &traced.per_wave;
     let cycles = traced.each(traced.causes.get(cause));
     match cause {

@@ -6,6 +6,7 @@ use std::fmt;
 use super::align;
 use super::lines::{self, Line};
 use super::measure::signed;
+use super::measures::cause_deviation;
 use super::side::{Instruction, Kernel, Traced};
 use crate::report::hotspots::{Cause, Causes};
 use crate::report::shortened;
@@ -24,6 +25,8 @@ pub struct Shift {
     pub after: Option<Place>,
     /// The cause whose cycles moved most in the direction of the whole.
     pub cause: Option<Cause>,
+    /// Whether the differences among waves could make the change alone.
+    pub is_within_spread: bool,
 }
 
 /// A part of a kernel's code, and what it cost one traced wave on average.
@@ -48,9 +51,18 @@ impl Shift {
     }
 
     /// The cells of a table for people: the cycles before, those after, and the change.
+    ///
+    /// A change within the spread is in brackets.
     pub fn cells(&self) -> [String; 3] {
         let cycles = |place: &Option<Place>| place.as_ref().map_or("-".into(), |place| figure(place.cycles));
-        [cycles(&self.before), cycles(&self.after), signed(self.change())]
+        let change = signed(self.change());
+        [cycles(&self.before), cycles(&self.after), if self.is_within_spread { format!("({change})") } else { change }]
+    }
+
+    /// A heading for a list of `shifts`, each of which is one `place`.
+    pub fn title(shifts: &[&Self], place: &str) -> String {
+        let has_brackets = shifts.iter().any(|shift| shift.is_within_spread);
+        format!("cycles of one wave, by {place}{}", if has_brackets { " (in brackets: within the spread)" } else { "" })
     }
 
     /// Of `shifts` in their usual order, the `most` that rose most and the `most` that fell most, from rise to fall.
@@ -68,7 +80,10 @@ impl Shift {
         let main =
             changes.filter(|(_, change)| change * direction > 0.0).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
         let cause = main.map(|(cause, _)| cause);
-        Self { before: before.map(|part| part.place), after: after.map(|part| part.place), cause }
+        let is_within_spread = before.as_ref().zip(after.as_ref()).is_some_and(|(before, after)| {
+            (after.place.cycles - before.place.cycles).powi(2) <= before.variance() + after.variance()
+        });
+        Self { before: before.map(|part| part.place), after: after.map(|part| part.place), cause, is_within_spread }
     }
 }
 
@@ -113,6 +128,15 @@ impl<'a> Part<'a> {
         let causes: Causes = instructions.iter().map(|instruction| instruction.causes).sum();
         let place = Place { name, text: text.map(Into::into), hits, cycles: traced.each(causes.total()) };
         Self { place, causes, traced }
+    }
+
+    /// Its cycles are not kept wave by wave, so it takes its share of the variance of each of its causes.
+    fn variance(&self) -> f64 {
+        let of_cause = |(cause, cycles): (Cause, u64)| {
+            let share = cycles as f64 / self.traced.causes.get(cause) as f64;
+            Some(share * cause_deviation(self.traced, cause)?.powi(2))
+        };
+        self.causes.iter().filter_map(of_cause).sum()
     }
 
     pub(super) fn cycles_of(&self, cause: Cause) -> f64 {

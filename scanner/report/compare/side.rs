@@ -68,6 +68,8 @@ pub(super) struct Traced {
     pub(super) per_wave: PerWave,
     /// By their function's address and hash, and their own address.
     pub(super) instructions: BTreeMap<[u64; 3], Instruction>,
+    /// The hash of its first function, in each run.
+    pub(super) builds: BTreeSet<u64>,
     /// The first reason why records have no address, or a wrong one.
     pub(super) doubt: Option<String>,
 }
@@ -76,6 +78,7 @@ pub(super) struct Instruction {
     pub(super) address: u64,
     pub(super) text: String,
     pub(super) is_branch: bool,
+    pub(super) is_wait: bool,
     pub(super) source: Option<SourceLine>,
     pub(super) totals: Totals,
     pub(super) causes: Causes,
@@ -214,6 +217,7 @@ impl Traced {
         self.totals += hotspots.totals;
         self.causes += hotspots.causes;
         self.per_wave.join(&hotspots.per_wave);
+        self.builds.extend(hotspots.functions().next().map(|(function, _)| function.hash()));
         if self.doubt.is_none() {
             self.doubt = words::doubts(hotspots).into_iter().next().or_else(|| words::missing_addresses(hotspots));
         }
@@ -225,6 +229,7 @@ impl Traced {
                 address: site.address(),
                 text: site.text(),
                 is_branch: site.meaning().branch_target().is_some(),
+                is_wait: site.meaning().waits().next().is_some(),
                 source: site.source().cloned(),
                 totals: Totals::default(),
                 causes: Causes::default(),

@@ -93,6 +93,8 @@ impl Sample {
                 sample.0.entry(kernel).or_default().extend(waves);
             }
         }
+        // Among very many kernels, a stream may have had no room for one's slowest wave, and then had it for a shorter one.
+        sample.0.retain(|kernel, waves| waves.iter().any(|wave| wave.life >= kernels[kernel].per_wave.life.most()));
         Self::thin([&mut sample]);
         sample
     }

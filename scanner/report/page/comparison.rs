@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::runs::NAME_WIDTH;
-use crate::report::compare::{Comparison, KernelComparison, Measure, Shift, Side};
+use crate::report::compare::{Comparison, Finding, KernelComparison, Measure, Shift, Side};
 use crate::report::shortened;
 use crate::report::words::counted;
 
@@ -35,9 +35,10 @@ fn kernel(kernel: &KernelComparison) -> Value {
     let shown = kernel.measures.iter().filter(|measure| measure.is_worth_showing(&kernel.measures));
     let measure = |measure: &Measure| json!({ "group": measure.group.title(), "label": measure.label, "cells": measure.cells(), "finding": measure.finding.name() });
     let lists = [("opcode", &kernel.opcodes), ("source line", &kernel.lines), ("instruction", &kernel.instructions)];
-    let list = |(title, shifts): (&str, &Vec<Shift>)| {
-        let shifts = Vec::from_iter(Shift::greatest(shifts, SHIFTS).into_iter().map(shift));
-        (!shifts.is_empty()).then(|| json!({ "title": format!("cycles of one wave, by {title}"), "shifts": shifts }))
+    let list = |(place, shifts): (&str, &Vec<Shift>)| {
+        let shifts = Shift::greatest(shifts, SHIFTS);
+        let title = Shift::title(&shifts, place);
+        (!shifts.is_empty()).then(|| json!({ "title": title, "shifts": Vec::from_iter(shifts.into_iter().map(shift)) }))
     };
     json!({
         "name": shortened(&kernel.name, NAME_WIDTH),
@@ -51,10 +52,12 @@ fn kernel(kernel: &KernelComparison) -> Value {
 }
 
 fn shift(shift: &Shift) -> Value {
+    let real = if shift.change() > 0.0 { Finding::Higher } else { Finding::Lower };
+    let finding = if shift.is_within_spread { Finding::WithinSpread } else { real };
     json!({
         "place": shift.to_string(),
         "cells": shift.cells(),
-        "change": shift.change(),
+        "finding": finding.name(),
         "cause": shift.cause.map(|cause| cause as usize),
     })
 }

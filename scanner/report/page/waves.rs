@@ -12,7 +12,7 @@ pub(super) fn rule() -> String {
     let [marks, of_wave] = [Sample::MARKS, Sample::MARKS_OF_WAVE].map(|count| grouped(count as u64));
     format!(
         "Of each kernel, a page keeps the {} slowest waves and then the earliest, up to {}. \
-         It has room for {marks} instructions, and for the first {of_wave} of one wave.",
+         It has room for {marks} instructions, and for the first {of_wave} of one wave. With --name, fewer kernels share that.",
         Sample::SLOWEST,
         Sample::WAVES_OF_KERNEL,
     )

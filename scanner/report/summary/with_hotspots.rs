@@ -3,7 +3,7 @@
 use super::{Engine, Summary, join};
 use crate::container::{Error, Stream};
 use crate::report::hotspots::{Hotspots, Profile};
-use crate::run::{EngineResult, ReadOptions, Reading, RunResults, Runs};
+use crate::run::{ReadOptions, Reading, Runs};
 
 /// Why an engine adds no profile.
 enum NotWalked {
@@ -28,17 +28,15 @@ pub fn read_with_hotspots(
         (engine, profile)
     };
     runs.read(read).map(|run| {
-        let RunResults { run, arch, chip, engines: both, unread } = run?;
-        let mut engines = Vec::new();
         let mut profiles = Vec::new();
         let mut is_whole = true;
-        for EngineResult { stream, number, result: (engine, profile) } in both {
-            engines.push(EngineResult { stream, number, result: engine });
+        let engines = run?.map(|(engine, profile)| {
             is_whole &= !matches!(profile, Err(NotWalked::CannotReread));
             profiles.extend(profile.ok());
-        }
+            engine
+        });
         let hotspots = (is_whole && !profiles.is_empty()).then(|| Hotspots::of(profiles));
-        Ok((join::summarize(RunResults { run, arch, chip, engines, unread }), hotspots))
+        Ok((join::summarize(engines), hotspots))
     })
 }
 

@@ -56,10 +56,10 @@ function measureTable({ measures }) {
 /** @param {KernelComparison["lists"][number]} list */
 function shiftRows({ title, shifts }) {
   const headings = ["before", "after", "change"].map((heading) => make("th", "", heading));
-  const row = (/** @type {Shift} */ { place, cells, change, cause }) => {
+  const row = (/** @type {Shift} */ { place, cells, finding, cause }) => {
     const name = make("td", "text place", make("code", "", place));
     name.title = place;
-    const figures = cells.map((cell, column) => make("td", column < 2 ? "" : change > 0 ? "higher" : "lower", cell));
+    const figures = cells.map((cell, column) => make("td", column < 2 ? "" : finding, cell));
     return make("tr", "", name, ...figures, make("td", "text", cause !== null && causeLabel(cause)));
   };
   return [make("tr", "", make("th", "text", title), ...headings, make("th", "text", "mostly")), ...shifts.map(row)];

@@ -112,6 +112,6 @@ interface KernelComparison {
 interface Shift {
   place: string;
   cells: string[];
-  change: number;
+  finding: string;
   cause: number | null;
 }
