@@ -23,11 +23,15 @@ impl KernelName {
     /// `None` if `symbol` is empty or too long.
     #[cfg(feature = "containers")]
     pub(crate) fn of_symbol(symbol: &[u8]) -> Option<Self> {
+        Self::demangled_by(symbol, super::demangle::demangle)
+    }
+
+    pub(super) fn demangled_by(symbol: &[u8], demangle: impl FnOnce(&[u8]) -> Option<String>) -> Option<Self> {
         if symbol.is_empty() || symbol.len() >= MAX_NAME {
             return None;
         }
         let mangled: Arc<str> = String::from_utf8_lossy(symbol).into();
-        let name = super::demangle::demangle(symbol).map_or_else(|| mangled.clone(), Arc::from);
+        let name = demangle(symbol).map_or_else(|| mangled.clone(), Arc::from);
         Some(Self::new(name, mangled))
     }
 

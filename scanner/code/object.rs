@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::demangle::demangle;
 use super::elf::{Elf, Function, Header};
 use super::hash::Fnv;
 use super::{KernelName, MAX_NAME};
@@ -18,10 +19,11 @@ pub struct CodeObject {
     /// The image, if it had to be decompressed.
     unpacked: OnceLock<Result<Span, String>>,
     pub(super) provenance: Provenance,
-    elf: OnceLock<Result<Elf, String>>,
+    /// Boxed, since a file may hold very many code objects that are never read.
+    elf: OnceLock<Result<Box<Elf>, String>>,
     hash: OnceLock<u64>,
     #[cfg(feature = "disasm")]
-    pub(super) disassembly: super::disasm::Disassembly,
+    pub(super) disassembly: OnceLock<Box<super::disasm::Disassembly>>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +63,7 @@ impl CodeObject {
             elf: OnceLock::new(),
             hash: OnceLock::new(),
             #[cfg(feature = "disasm")]
-            disassembly: Default::default(),
+            disassembly: OnceLock::new(),
         })
     }
 
@@ -101,16 +103,24 @@ impl CodeObject {
     /// The name of the function that covers the ELF address `address`.
     pub fn kernel_at(&self, address: u64) -> Option<KernelName> {
         let elf = self.elf().ok()?;
-        let function = elf.function_at(address)?;
-        function.name.get_or_init(|| self.read_name(function)).clone()
+        self.name_of(elf.function_at(address)?, demangle)
     }
 
-    pub(super) fn read_name(&self, function: &Function) -> Option<KernelName> {
+    /// `demangle` is called only the first time.
+    pub(super) fn name_of(
+        &self,
+        function: &Function,
+        demangle: impl FnOnce(&[u8]) -> Option<String>,
+    ) -> Option<KernelName> {
+        function.name.get_or_init(|| self.read_name(function, demangle)).clone()
+    }
+
+    fn read_name(&self, function: &Function, demangle: impl FnOnce(&[u8]) -> Option<String>) -> Option<KernelName> {
         let of_capture = || {
             let symbol = self.provenance.symbol.as_ref()?.first(MAX_NAME as u64);
             KernelName::of_symbol(&symbol.to_vec().ok()?)
         };
-        let plain = KernelName::of_symbol(self.elf().ok()?.symbol_of(function)).or_else(of_capture)?;
+        let plain = KernelName::demangled_by(self.elf().ok()?.symbol_of(function), demangle).or_else(of_capture)?;
         // A driver calls every shader of a stage the same.
         let stage = plain.symbol().strip_prefix("_amdgpu_").and_then(|rest| rest.strip_suffix("_main"));
         match (stage, &self.provenance.pipeline) {
@@ -150,8 +160,8 @@ impl CodeObject {
     }
 
     pub(super) fn elf(&self) -> Result<&Elf, &str> {
-        let read = || Elf::read(&self.bytes().map_err(|error| error.to_string())?);
-        self.elf.get_or_init(read).as_ref().map_err(String::as_str)
+        let read = || Elf::read(&self.bytes().map_err(|error| error.to_string())?).map(Box::new);
+        self.elf.get_or_init(read).as_deref().map_err(String::as_str)
     }
 
     pub(super) fn bytes(&self) -> io::Result<Span> {

@@ -72,6 +72,6 @@ impl Opener {
         if objects.is_empty() && errors.is_empty() {
             errors.push(CodeError::new(Some(&path), "this capture holds no code object"));
         }
-        CodeFile::new(&path, objects.iter().map(|object| object.found_in(&path, usual_chip)).collect(), errors)
+        CodeFile::new(&path, objects.into_iter().map(|object| object.found_in(&path, usual_chip)).collect(), errors)
     }
 }

@@ -108,7 +108,12 @@ pub fn rdf(chunks: &[Chunk]) -> Vec<u8> {
     for Chunk { name, header, data, compression, decompressed_len } in chunks {
         let (start, header_len) = (32 + body.len() as u64, header.len() as u64);
         index.extend(format!("{name:\0<16}").bytes());
-        index.extend(words(&[u32::from(*compression), if *name == "SqttData" { 5 } else { 3 }]));
+        let version = match *name {
+            "SqttData" => 5,
+            "COCorrelation" => 4,
+            _ => 3,
+        };
+        index.extend(words(&[u32::from(*compression), version]));
         index.extend(longs(&[start, header_len, start + header_len, data.len() as u64, *decompressed_len]));
         body.extend(header.iter().chain(data));
     }

@@ -74,3 +74,24 @@ fn the_frequency_and_the_code_come_from_their_own_chunks() {
     let names = [0x1100, 0x2100, 0x3100].map(|entry| stream.kernel_names().get(entry, None));
     assert_eq!(names, [Some("eight".into()), Some("seven".into()), None]);
 }
+
+#[test]
+fn a_shader_is_named_after_the_pipeline_that_its_code_belongs_to() {
+    use pack::{elf, longs};
+
+    let (code, pipeline) = ([7, 8], [0xAB, 0xCD]);
+    let chunk = |name, data| Chunk::new(name, Vec::new(), data);
+    let mut chunks = vec![
+        Chunk::stream(0, 12, &stream(GFX12, 0)),
+        Chunk::new("CodeObject", longs(&[0, code[0], code[1]]), elf(&[("_amdgpu_cs_main", 0, 4)])).compressed(),
+        chunk("COLoadEvent", longs(&[0, 0x1000, code[0], code[1], 0])),
+        chunk("COCorrelation", longs(&[pipeline[0], pipeline[1], code[0], code[1], 0])),
+    ];
+    let name = |chunks: &[Chunk]| open(&rdf(chunks)).next().unwrap().unwrap().kernel_names().get(0x1000, None).unwrap();
+    assert_eq!(&*name(&chunks), "pipeline 0x00000000000000cd00000000000000ab [cs]");
+    chunks.push(chunk(
+        "PsoCorrelation",
+        [longs(&[0, 1, pipeline[0], pipeline[1]]), format!("{:\0<64}", "blur").into()].concat(),
+    ));
+    assert_eq!(&*name(&chunks), "blur [cs]");
+}

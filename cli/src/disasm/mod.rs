@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-use rayon::prelude::*;
 use sqtt::code::isa::Target;
 use sqtt::code::{CodeError, CodeFile, CodeObject, Function};
 
@@ -135,7 +134,6 @@ impl Command {
         if functions.is_empty() {
             report::warning(format_args!("{path}: a code object has no code in it"));
         }
-        // Every name is demangled here, on all threads, and then remembered.
         let part = self.name.as_deref().map(str::to_lowercase);
         let is_chosen = |function: &Function| match (function.name(), &part) {
             (Some(name), Some(part)) => {
@@ -143,7 +141,7 @@ impl Command {
             }
             (_, part) => part.is_none(),
         };
-        functions.into_par_iter().filter(is_chosen).collect()
+        functions.into_iter().filter(is_chosen).collect()
     }
 }
 

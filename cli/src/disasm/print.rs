@@ -1,5 +1,6 @@
 //! A listing as text.
 
+use std::collections::VecDeque;
 use std::io::Write;
 
 use anyhow::Result;
@@ -75,6 +76,8 @@ enum Layout<'a> {
 struct Table<'a> {
     listing: &'a Listing,
     inlined: bool,
+    /// The index of each branch that is still to come, and where it goes.
+    branches: VecDeque<(usize, u64)>,
     /// The addresses that branches go to, in order. A label's number is its index here.
     labels: Vec<u64>,
     next_label: usize,
@@ -89,11 +92,21 @@ impl<'a> Table<'a> {
             Some(name) => writeln!(text, "\n{}:", printable(name.name()))?,
             None => writeln!(text, "\ncode at {:#x}:", listing.addresses().start)?,
         }
-        let mut labels: Vec<u64> = listing.rows().iter().filter_map(Row::branch_target).collect();
+        let branch = |(index, row): (usize, &Row)| Some((index, row.branch_target()?));
+        let branches: VecDeque<(usize, u64)> = listing.rows().iter().enumerate().filter_map(branch).collect();
+        let mut labels: Vec<u64> = branches.iter().map(|&(_, address)| address).collect();
         labels.sort_unstable();
         labels.dedup();
         labels.retain(|&address| listing.index_of(address).is_some());
-        Ok(Self { listing, inlined: printer.inlined, labels, next_label: 0, shown: None, shown_calls: Vec::new() })
+        Ok(Self {
+            listing,
+            inlined: printer.inlined,
+            branches,
+            labels,
+            next_label: 0,
+            shown: None,
+            shown_calls: Vec::new(),
+        })
     }
 
     fn row(&mut self, index: usize, row: &Row, instruction: &str, text: &mut Vec<u8>) -> Result<()> {
@@ -106,7 +119,8 @@ impl<'a> Table<'a> {
         push_hex(text, row.address());
         text.extend_from_slice(b"  ");
         text.extend_from_slice(instruction.as_bytes());
-        if let Some(address) = row.branch_target() {
+        if let Some(&(_, address)) = self.branches.front().filter(|&&(branch, _)| branch == index) {
+            self.branches.pop_front();
             match self.labels.binary_search(&address) {
                 Ok(label) => write!(text, "  ; to L{label}")?,
                 Err(_) => write!(text, "  ; to {address:#x}")?,
@@ -119,6 +133,9 @@ impl<'a> Table<'a> {
     /// Shows the row's source line, if it is not the one before's.
     fn source(&mut self, index: usize, text: &mut Vec<u8>) -> Result<()> {
         let source = self.listing.source(index);
+        if source == self.shown && !self.inlined {
+            return Ok(());
+        }
         let frames = if self.inlined { self.listing.frames(index) } else { Vec::new() };
         let calls: Vec<SourceLine> = frames.iter().skip(1).filter_map(|frame| frame.line().cloned()).collect();
         if source == self.shown && calls == self.shown_calls {

@@ -16,12 +16,12 @@ const UNARY: &str = "ps ng ad de co nt pp mm sz az nx sp te dl da";
 const BINARY: &str =
     "pl mi ml dv rm an or eo aS pL mI mL dV rM aN oR eO ls rs lS rS eq ne lt gt le ge aa oo cm pm ix ss ds";
 
-/// `Some` if the symbol, less its `_Z`, is safe to hand to the parser.
-pub(super) fn check(encoding: &[u8]) -> Option<()> {
+/// How many steps the parser may take over a symbol, less its `_Z`. `None` if the symbol is not safe to hand to it.
+pub(super) fn steps(encoding: &[u8]) -> Option<u64> {
     let mut skim = Skim { rest: encoding, depth: 0, repeats: 1, steps: 0 };
     skim.encoding()?;
     // A suffix such as `.kd` has no nesting.
-    matches!(skim.rest, [] | [b'.', ..]).then_some(())
+    matches!(skim.rest, [] | [b'.', ..]).then_some(skim.steps)
 }
 
 /// Each method named after a part of the grammar passes over one such part, or gives `None`.

@@ -21,6 +21,8 @@ use crate::code::{CodeObject, KernelName};
 
 /// The most bytes in the sections that are read, after decompression.
 const MAX_DWARF: u64 = 128 << 20;
+/// The most rows in a line table whose calls are followed.
+const MAX_ROWS: usize = 1 << 22;
 const COMPRESSION_HEADER: usize = 24;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_ABS32: u32 = 6;
@@ -64,7 +66,7 @@ impl DebugInfo {
             Ok(Some(dwarf)) => {
                 let (lines, fault) = LineTable::read(&dwarf, elf);
                 // `addr2line` reads the line table again, and has no limits of its own.
-                let dwarf = fault.is_none().then(|| Arc::new(dwarf));
+                let dwarf = (fault.is_none() && lines.row_count <= MAX_ROWS).then(|| Arc::new(dwarf));
                 Self { lines, fault, dwarf, calls: OnceLock::new() }
             }
             Err(cause) => Self { fault: Some(cause), ..Self::default() },

@@ -10,6 +10,7 @@ use super::dwarf::{DebugInfo, debug_address};
 use super::listing::{Basis, InUse};
 use super::{CodeError, Frame, Listing, Row, SourceLine};
 use crate::bytes::u64_at;
+use crate::code::demangle::{Demangler, demangle, is_mangled};
 use crate::code::elf::{self, Elf};
 use crate::code::{CodeObject, KernelName};
 
@@ -18,8 +19,6 @@ const MAX_FUNCTION: u64 = 8 << 20;
 /// The most functions that are listed of a code object, and the most bytes in their symbols.
 const MAX_FUNCTIONS: usize = 1 << 17;
 const MAX_SYMBOLS: usize = 32 << 20;
-/// How many times as long as its symbol a name may be, to be kept. A short symbol can stand for a vast name.
-const KEPT_EXPANSION: usize = 6;
 /// A GPU that loads a kernel's arguments itself skips this many bytes of the kernel, which would load them.
 const PRELOAD_SKIP: u64 = 256;
 
@@ -64,7 +63,7 @@ impl CodeObject {
         self.header().is_ok_and(|header| header.flags & 0xFF == 0)
     }
 
-    /// Its functions in address order. If it has no symbols, each section of code counts as one.
+    /// Its functions in address order, with their names demangled. If it has no symbols, each section of code counts as one.
     ///
     /// # Errors
     ///
@@ -78,6 +77,13 @@ impl CodeObject {
         let charge = |room: usize, function| room.checked_sub(elf.symbol_of(function).len());
         if elf.functions.iter().try_fold(MAX_SYMBOLS, charge).is_none() {
             return Err(self.error(format_args!("its symbols are over the limit of {} MiB", MAX_SYMBOLS >> 20)));
+        }
+        if elf.functions.iter().any(|function| is_mangled(elf.symbol_of(function))) {
+            Demangler::lend(|demangler| {
+                for function in &elf.functions {
+                    self.name_of(function, |symbol| demangler.demangle(symbol));
+                }
+            });
         }
         Ok((0..elf.functions.len()).map(|index| Function { object: self.clone(), index }).collect())
     }
@@ -97,7 +103,7 @@ impl CodeObject {
     /// The addresses at which waves may start.
     pub(super) fn entries(&self) -> Result<impl Iterator<Item = u64>, CodeError> {
         let elf = self.tables()?;
-        let preloaded = self.disassembly.preloaded_entries.get_or_init(|| self.read_preloaded_entries(elf));
+        let preloaded = self.disassembly().preloaded_entries.get_or_init(|| self.read_preloaded_entries(elf));
         Ok(elf.functions.iter().map(|function| function.address).chain(preloaded.iter().copied()))
     }
 
@@ -110,6 +116,10 @@ impl CodeObject {
             preloads.then(|| address.wrapping_add(u64_at(&descriptor, 16)).wrapping_add(PRELOAD_SKIP))
         };
         elf.descriptors.iter().filter_map(entry).collect()
+    }
+
+    fn disassembly(&self) -> &Disassembly {
+        self.disassembly.get_or_init(Box::default)
     }
 
     fn tables(&self) -> Result<&Elf, CodeError> {
@@ -134,15 +144,7 @@ pub struct Function {
 impl Function {
     /// Its name, if it has a symbol or the capture names it.
     pub fn name(&self) -> Option<KernelName> {
-        let function = self.symbol();
-        if let Some(known) = function.name.get() {
-            return known.clone();
-        }
-        let name = self.object.read_name(function);
-        if name.as_ref().is_none_or(|name| name.name().len() <= KEPT_EXPANSION * name.symbol().len()) {
-            function.name.get_or_init(|| name.clone());
-        }
-        name
+        self.object.name_of(self.symbol(), demangle)
     }
 
     /// Its ELF addresses.
@@ -156,12 +158,14 @@ impl Function {
     ///
     /// The file cannot be read.
     pub fn listing(&self, target: Target) -> Result<Arc<Listing>, CodeError> {
-        let listings = &self.object.disassembly.listings;
+        let listings = &self.object.disassembly().listings;
         if let Some(listing) = listings.get(self.index, target) {
             return Ok(listing);
         }
         let (code, cut_off) = self.code().map_err(|cause| self.object.error(cause))?;
-        let rows = target.instructions(&code, self.symbol().address).map(Row::decoded).collect();
+        let mut rows = Vec::with_capacity(code.len() / 4);
+        rows.extend(target.instructions(&code, self.symbol().address).map(Row::decoded));
+        rows.shrink_to_fit();
         Ok(listings.share(self.index, Listing::new(target, self.name(), rows, Basis::Decoded(self.clone(), cut_off))))
     }
 
@@ -196,7 +200,7 @@ impl Function {
     }
 
     fn debug(&self) -> &DebugInfo {
-        self.object.disassembly.debug.get_or_init(|| DebugInfo::read(&self.object, self.elf()))
+        self.object.disassembly().debug.get_or_init(|| DebugInfo::read(&self.object, self.elf()))
     }
 
     fn elf(&self) -> &Elf {

@@ -28,6 +28,8 @@ pub(super) struct LineTable {
     /// In address order.
     sequences: Vec<Sequence>,
     pub(super) files: SourceFiles,
+    /// How many rows the table has, with those that change no line.
+    pub(super) row_count: usize,
 }
 
 /// A stretch of code with no gaps.
@@ -104,11 +106,12 @@ impl Builder {
     }
 
     fn read_rows(&mut self, program: IncompleteLineProgram<Reader>, files: &[Option<Arc<SourceFile>>]) -> Fallible<()> {
-        let LineTable { changes, sequences, .. } = &mut self.table;
+        let LineTable { changes, sequences, row_count, .. } = &mut self.table;
         let mut rows = program.rows();
         let mut start = None;
         let mut first_change = changes.len();
         while let Some((_, row)) = rows.next_row()? {
+            *row_count += 1;
             let sequence_start = *start.get_or_insert(row.address());
             if row.end_sequence() {
                 if first_change < changes.len() {

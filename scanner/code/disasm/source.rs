@@ -4,35 +4,38 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::code::KernelName;
 
 /// A source file that debug information names. Two are equal if their paths are.
 pub struct SourceFile {
     path: Arc<str>,
-    embedded: Option<Arc<Embedded>>,
+    embedded: Option<Embedded>,
 }
 
 /// The text of a file.
 pub(super) struct Embedded {
     text: String,
-    line_starts: OnceLock<Vec<u32>>,
+    /// Where the first line starts, and every [`INDEX_STEP`]th after it.
+    line_starts: Vec<usize>,
 }
 
+const INDEX_STEP: usize = 32;
+
 impl Embedded {
-    pub(super) fn new(bytes: &[u8]) -> Arc<Self> {
+    pub(super) fn new(bytes: &[u8]) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        Arc::new(Self { text: String::from_utf8_lossy(bytes).into(), line_starts: OnceLock::new() })
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let later_starts = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = std::iter::once(0).chain(later_starts).step_by(INDEX_STEP).collect();
+        Self { text, line_starts }
     }
 
     fn line(&self, number: u32) -> Option<&str> {
-        let find_starts = || {
-            let later = self.text.match_indices('\n').map_while(|(at, _)| u32::try_from(at + 1).ok());
-            std::iter::once(0).chain(later).collect()
-        };
-        let start = *self.line_starts.get_or_init(find_starts).get(number.checked_sub(1)? as usize)?;
-        self.text[start as usize..].lines().next()
+        let index = number.checked_sub(1)? as usize;
+        let start = *self.line_starts.get(index / INDEX_STEP)?;
+        self.text[start..].lines().nth(index % INDEX_STEP)
     }
 }
 
@@ -93,7 +96,7 @@ impl SourceFiles {
         self.0.get(path).cloned()
     }
 
-    pub(super) fn add(&mut self, path: &str, embedded: Option<Arc<Embedded>>) -> Arc<SourceFile> {
+    pub(super) fn add(&mut self, path: &str, embedded: Option<Embedded>) -> Arc<SourceFile> {
         self.get(path).unwrap_or_else(|| {
             let file = Arc::new(SourceFile { path: path.into(), embedded });
             self.0.insert(file.path.clone(), file.clone());
@@ -148,5 +151,18 @@ impl Frame {
     /// The instruction's own line in the first frame, and in each later one the line of the call.
     pub fn line(&self) -> Option<&SourceLine> {
         self.line.as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_of_a_file_saved_on_windows_is_found() {
+        let text: String = (1..=100).map(|number| format!("line {number}\r\n")).collect();
+        let file = Embedded::new(format!("\u{feff}{text}").as_bytes());
+        assert!((1..=100).all(|number| file.line(number) == Some(&format!("line {number}"))));
+        assert_eq!([0, 101, 1000].map(|number| file.line(number)), [None; 3]);
     }
 }

@@ -19,8 +19,8 @@ const MAX_LINE_HEADER: u64 = 1 << 20;
 const MAX_UNIT_HEADERS: u64 = 64 << 20;
 /// How deep entries may nest if calls are to be followed, since `addr2line` recurses into them.
 const MAX_NESTING: isize = 200;
-/// The most address ranges of all entries.
-const MAX_RANGES: usize = 1 << 20;
+/// The most address ranges of all entries. A function or an inlined call counts as one more.
+const MAX_RANGES: usize = 1 << 21;
 
 /// Makes the units safe to open, and parses their abbreviations once. Damage is left for their reader to find.
 pub(super) fn units(dwarf: &mut Dwarf<Reader>) -> Fallible<()> {
@@ -95,6 +95,9 @@ pub(super) fn entries(dwarf: &Dwarf<Reader>) -> gimli::Result<bool> {
             let mut ranges = dwarf.die_ranges(&unit, entry)?;
             while ranges_left > 0 && ranges.next()?.is_some() {
                 ranges_left -= 1;
+            }
+            if matches!(entry.tag(), gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine) {
+                ranges_left = ranges_left.saturating_sub(1);
             }
             attributes_left = attributes_left.saturating_sub(entry.attrs().len());
             if entry.depth() > MAX_NESTING || attributes_left == 0 || ranges_left == 0 {

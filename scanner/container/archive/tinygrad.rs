@@ -19,6 +19,8 @@ const NAMES: &[&str] = &[
 ];
 /// A device's name, such as `AMD:1`, is cut to this many bytes.
 const DEVICE_NAME: usize = 32;
+/// The most programs that are kept for later streams, with what has been read of their code.
+const MAX_OPENED: usize = 1 << 12;
 
 pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
     let (mut pickle, fault) = Pickle::load(file, NAMES);
@@ -130,6 +132,9 @@ impl Profile {
         let Some(&program) = self.programs.get(&key) else { return Ok(Program::code(kern, 0, None, target)) };
         let base = self.number(program, "base")?.unwrap_or(0);
         let code = Program::code(self.pickle.get(program, "name")?, base, self.object(program, device)?, target);
+        if self.opened.len() == MAX_OPENED {
+            self.opened.clear();
+        }
         self.opened.insert(key, code.clone());
         Ok(code)
     }
