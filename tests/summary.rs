@@ -87,6 +87,50 @@ fn the_traced_unit_agrees_with_a_list_of_its_instructions() {
     }
 }
 
+/// Random tokens name several slots at once, and recent waves from long before, which a made-up trace does not.
+#[test]
+fn random_instructions_agree_with_a_list_of_them() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (&arch, rarity) in Arch::all().iter().flat_map(|arch| [(arch, 1), (arch, 200)]) {
+        let mut noise = Encoder::with_header(arch).unwrap().finish();
+        noise.extend(std::iter::repeat_with(|| random.u8(..)).take(30_000));
+        let mut encoder = Encoder::with_header(arch).unwrap();
+        for token in decode(&noise) {
+            // With few INST tokens, a batch seldom learns the list of recent waves by itself.
+            let is_kept = match token.kind().name() {
+                "INST" => random.usize(..rarity) == 0,
+                name => ["VALU_INST", "IMM_ONE", "IMMEDIATE", "ISSUE"].contains(&name),
+            };
+            let fields: Vec<_> = token.fields().map(|field| (field.name(), field.value())).collect();
+            // Some keys have an encoding that the encoder does not write.
+            _ = is_kept && encoder.wait(random.u64(..8)).token(token.kind().name(), &fields).is_ok();
+        }
+        let bytes = encoder.finish();
+
+        let mut mix = BTreeMap::new();
+        let mut latest = BTreeMap::new();
+        let mut gaps = Vec::new();
+        Instructions::new(arch).push(&decode(&bytes), |found| {
+            *mix.entry(found.class()).or_insert(0) += 1;
+            if let Some(slot) = found.slot() {
+                let before = latest.insert((found.simd(), slot), found.time());
+                gaps.extend(before.map(|before| found.time() - before));
+            }
+        });
+        gaps.sort_by_key(|&gap| Reverse(gap));
+        for piece in [usize::MAX, 300] {
+            let unit = summarize(&bytes, piece, false).traced_unit.unwrap();
+            let case = format!("{arch}, one INST in {rarity}, in pieces of {piece}");
+            assert_eq!(unit.mix.iter().map(|(_, count)| count).sum::<u64>(), mix.values().sum::<u64>(), "{case}");
+            // Where a barrier is two tokens, the list gives it as a message, and its gap runs on to the next one.
+            if !unit.barriers_are_inferred {
+                assert_eq!(BTreeMap::from_iter(unit.mix), mix, "{case}");
+                assert_eq!(Vec::from_iter(unit.gaps.iter().map(|gap| gap.cycles)), gaps[..5], "{case}");
+            }
+        }
+    }
+}
+
 #[test]
 fn no_figure_depends_on_where_batches_end() {
     let mut random = fastrand::Rng::with_seed(1);

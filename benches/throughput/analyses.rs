@@ -34,7 +34,8 @@ pub fn measure(workload: &Workload) {
             rows.len()
         })
     };
-    let bare = Job::BOTH.map(|job| job.contender(arch, Kernel::best(), vec![bytes], job.bulk_feed()).named(job.name()));
+    let bare = [Job::Scan, Job::Decode]
+        .map(|job| job.contender(arch, Kernel::best(), vec![bytes], job.bulk_feed()).named(job.name()));
     let built =
         [Contender::new("waves", waves), Contender::new("only", only), Contender::new("dispatches", dispatches)];
     let results = race(bytes.len(), bare.into_iter().chain(built));

@@ -17,7 +17,7 @@ pub fn draw(measured: &[Measured]) -> Result<String, fmt::Error> {
     let kernels: Vec<&str> = crate::vector_kernels().iter().map(|kernel| kernel.name()).collect();
     let group = BAR * (kernels.len() + 2);
     let (mut body, mut height) = (String::new(), TOP);
-    for (panel, job) in Job::BOTH.into_iter().enumerate() {
+    for (panel, job) in Job::ALL.into_iter().enumerate() {
         let runs: Vec<_> = measured.iter().filter(|run| run.job == job).collect();
         let bars = |run: &Measured| {
             let peer = run.peer(kernels.first().unwrap_or(&"scalar"));
@@ -56,7 +56,7 @@ pub fn draw(measured: &[Measured]) -> Result<String, fmt::Error> {
             height = height.max(top + group);
         }
     }
-    let width = Job::BOTH.len() * PANEL;
+    let width = Job::ALL.len() * PANEL;
     Ok(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-family=\"sans-serif\" \
          font-size=\"10\">\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"

@@ -24,7 +24,7 @@ pub fn measure(job: Job, arch: Arch) {
             }
         }
     }
-    print!("{:<7}{arch:<8}", job.name());
+    print!("{:<8}{arch:<8}", job.name());
     for (kernel, (ratio, name)) in crate::vector_kernels().iter().zip(lowest) {
         print!("  {kernel} {ratio:4.2} {:<6} {name:<28}", crate::verdict(ratio >= TARGET));
     }

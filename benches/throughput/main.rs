@@ -1,6 +1,7 @@
 //! Times every backend that this CPU can run. `docs/performance.md` has the method.
 //!
-//! Words after `--` narrow it: sections (`bulk`, `small`, `cliffs`, `analyses`), jobs (`scan`, `decode`), generations and mixes.
+//! Words after `--` narrow it: sections (`bulk`, `small`, `cliffs`, `analyses`), jobs (`scan`, `decode`, `columns`),
+//! generations and mixes.
 
 mod analyses;
 mod bulk;
@@ -32,7 +33,7 @@ fn chosen<T: Copy>(all: &[T], name: impl Fn(T) -> &'static str) -> Vec<T> {
 
 fn main() {
     let sections = chosen(&["bulk", "small", "cliffs", "analyses"], |name| name);
-    let (jobs, archs) = (chosen(&Job::BOTH, Job::name), chosen(Arch::all(), Arch::name));
+    let (jobs, archs) = (chosen(&Job::ALL, Job::name), chosen(Arch::all(), Arch::name));
     let mixes = chosen(&["busy", "control"], |name| name);
     let (mut workloads, reference) = workloads::prepare();
     workloads.retain(|workload| archs.contains(&workload.arch) && mixes.contains(&workload.mix));
@@ -45,10 +46,12 @@ fn main() {
         if let Some(reference) = &reference {
             bulk::print_targets(reference, &measured);
         }
-        let chart = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("throughput.svg");
-        std::fs::write(&chart, chart::draw(&measured).expect("a string takes any text"))
-            .expect("the folder is writable");
-        println!("\nChart: {}", chart.display());
+        let scratch = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let chart = chart::draw(&measured).expect("a string takes any text");
+        for (name, text) in [("throughput.svg", chart), ("throughput.md", bulk::table(&measured))] {
+            std::fs::write(scratch.join(name), text).expect("the folder is writable");
+        }
+        println!("\nThe chart and its table are in {}", scratch.display());
     }
     if sections.contains(&"small") {
         small::print_heading();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use sqtt::{Arch, Decoder, Kernel, Scanner};
+use sqtt::{Arch, ColumnDecoder, Columns, Decoder, Kernel, Scanner};
 
 /// The bytes fed at a time, in bulk.
 pub const SCAN_FEED: usize = 256 << 10;
@@ -95,16 +95,34 @@ macro_rules! drain {
 drain!(drain_scanner, Scanner, sqtt::Capture);
 drain!(drain_decoder, Decoder, sqtt::Token);
 
+/// Returns how many tokens the stream has.
+fn drain_columns(mut decoder: ColumnDecoder, bytes: &[u8], feed: usize, columns: &mut Columns) -> usize {
+    let mut found = 0;
+    for piece in bytes.chunks(feed) {
+        decoder.feed(piece, columns);
+        found += std::hint::black_box(&*columns).len();
+    }
+    decoder.finish(columns);
+    found + columns.len()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Job {
     Scan,
     Decode,
+    /// A decode into columns, which has the same peer and targets.
+    Columns,
 }
 
 impl Job {
-    pub const BOTH: [Self; 2] = [Self::Scan, Self::Decode];
+    pub const ALL: [Self; 3] = [Self::Scan, Self::Decode, Self::Columns];
 
     pub fn name(self) -> &'static str {
+        if self == Self::Columns { "columns" } else { self.peer_name() }
+    }
+
+    /// What the walk and the table of targets call it.
+    pub fn peer_name(self) -> &'static str {
         if self == Self::Scan { "scan" } else { "decode" }
     }
 
@@ -115,9 +133,11 @@ impl Job {
     /// One of our backends on each of `streams`, fed `feed` bytes at a time.
     pub fn contender<'a>(self, arch: Arch, kernel: Kernel, streams: Vec<&'a [u8]>, feed: usize) -> Contender<'a> {
         let (mut captures, mut tokens) = (Vec::new(), Vec::new());
+        let mut columns = Columns::new();
         let mut run = move |bytes: &[u8]| match self {
             Self::Scan => drain_scanner(Scanner::with_kernel(arch, kernel), bytes, feed, &mut captures, <[_]>::len),
             Self::Decode => drain_decoder(Decoder::with_kernel(arch, kernel), bytes, feed, &mut tokens, <[_]>::len),
+            Self::Columns => drain_columns(ColumnDecoder::with_kernel(arch, kernel), bytes, feed, &mut columns),
         };
         Contender::new(kernel.name(), move || streams.iter().map(|bytes| run(bytes)).sum())
     }

@@ -15,7 +15,7 @@ pub fn print_heading() {
 pub fn measure(job: Job, workload: &Workload) {
     let (arch, bytes) = (workload.arch, workload.tokens());
     let streams = short_streams(workload, &bytes);
-    print!("{:<7}{:<8}{:<8}", job.name(), arch, workload.mix);
+    print!("{:<8}{:<8}{:<8}", job.name(), arch, workload.mix);
     for &kernel in crate::vector_kernels() {
         let contenders = [
             job.contender(arch, kernel, vec![&bytes], job.bulk_feed()).named("bulk"),

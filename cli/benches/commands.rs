@@ -4,7 +4,7 @@
 //!
 //! | Words after `--` | Pick |
 //! |---|---|
-//! | `long`, `baseline`, `printing`, `mixes`, `large`, `files`, `disasm`, `page` | sections |
+//! | `long`, `baseline`, `printing`, `large`, `files`, `disasm`, `page` | sections |
 //! | `gfx9`, `gfx12`, `mi400`, and commands such as `info` | rows of `long` and `baseline` |
 //! | `quick` | those two sections, on traces of 128 MiB |
 //!
@@ -72,7 +72,7 @@ fn main() {
     if wanted("disasm") {
         disasm::run();
     }
-    if !["printing", "mixes", "large", "files"].into_iter().any(wanted) {
+    if !["printing", "large", "files"].into_iter().any(wanted) {
         return;
     }
 
@@ -82,9 +82,6 @@ fn main() {
 
     if wanted("printing") {
         busy().for_each(|workload| tokens(workload, reference.as_ref()));
-    }
-    if wanted("mixes") {
-        workloads.iter().for_each(summary);
     }
     if wanted("large") {
         busy().filter(|workload| ["gfx9", "gfx12"].contains(&workload.arch.name())).for_each(large);
@@ -108,12 +105,6 @@ fn tokens(workload: &Workload, reference: Option<&Reference>) {
     );
 }
 
-fn summary(workload: &Workload) {
-    let file = repeated(workload, 100 * MIB);
-    let commands = ["summary", "info"].map(|command| sqtt(command, file.path()));
-    compare(&format!("{}, 100 MiB: summary / info", label(workload)), commands, Target::AtMost(2.0));
-}
-
 fn large(workload: &Workload) {
     let (large, small) = (repeated(workload, 1024 * MIB), repeated(workload, 100 * MIB));
     let (large, small, title) =
@@ -125,7 +116,7 @@ fn large(workload: &Workload) {
         compare(&title("scan / cat"), [sqtt("scan", large), cat], Target::AtMost(1.5));
     }
     let threads = ["info --threads 1", "info --threads 2"].map(|command| sqtt(command, large));
-    compare(&title("info on 1 thread / on 2"), threads, Target::AtLeast(1.6));
+    compare(&title("info on 1 thread / on 2"), threads, Target::AtLeast(long::LEAST_SPEED_UP));
 
     let growth = large.metadata().unwrap().len() as f64 / small.metadata().unwrap().len() as f64;
     for command in ["scan", "info"] {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::kernel::Columns;
+use crate::kernel::{Columns, Tally};
 use crate::tables::Kind;
 use crate::tables::layout::CAPTURE;
 use crate::token::{Arch, Token};
@@ -17,6 +17,8 @@ const TABLES: usize = 4;
 pub struct Census {
     by_key: Box<[[u64; TABLES]; 256]>,
     last: Option<Token>,
+    /// Made for the first columns, and kept for later ones.
+    tally: Option<Box<Tally>>,
 }
 
 impl Default for Census {
@@ -28,7 +30,7 @@ impl Default for Census {
 impl Census {
     /// The census of a stream of which nothing has been seen.
     pub fn new() -> Self {
-        Self { by_key: Box::new([[0; TABLES]; 256]), last: None }
+        Self { by_key: Box::new([[0; TABLES]; 256]), last: None, tally: None }
     }
 
     /// Takes in the stream's next tokens.
@@ -39,8 +41,14 @@ impl Census {
 
     /// As [`push`](Self::push), for tokens in columns.
     pub fn push_columns(&mut self, columns: &Columns) {
-        self.count(columns.keys(), |&key| key);
-        self.last = columns.last().map(|last| last.token()).or(self.last);
+        let Some(last) = columns.last().map(|last| last.token()) else { return };
+        self.tally.take_if(|tally| tally.arch != last.arch());
+        let (counts, rest) = self.tally.get_or_insert_with(|| Box::new(Tally::new(last.arch()))).count(columns);
+        for &(key, count) in counts {
+            self.by_key[usize::from(key)][0] += count;
+        }
+        self.count(rest, |&key| key);
+        self.last = Some(last);
     }
 
     fn count<T>(&mut self, tokens: &[T], key: impl Fn(&T) -> u8) {

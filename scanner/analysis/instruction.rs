@@ -130,62 +130,50 @@ impl InstructionTokens {
     /// Takes in the stream's next token, and reports its instructions.
     #[inline]
     pub(crate) fn read(&mut self, token: &Token, mut report: impl FnMut(Instruction)) {
-        let bits = token.capture().unmasked() as u64;
+        let whole = token.capture().unmasked();
+        let bits = whole as u64;
         for role in self.index.roles(bits) {
-            let Some((simd, slots, class)) = self.in_role(token, bits, role) else { continue };
-            let simd = (simd.mask != 0).then(|| simd.of(bits) as u8);
-            let mut report = |slot| report(Instruction { time: token.time(), simd, slot, class });
-            match slots {
-                Slots::One(slot) => report(slot),
-                Slots::Several { mut mask, stride } => {
-                    while mask != 0 {
-                        report(Some((mask.trailing_zeros() / stride) as u8));
-                        mask &= mask - 1;
-                    }
+            let mut report = |simd: Narrow, slot, class| {
+                let simd = (simd.mask != 0).then(|| simd.of(bits) as u8);
+                report(Instruction { time: token.time(), simd, slot, class });
+            };
+            let (simd, wave, class) = match *role {
+                Role::Instruction { simd, wave, op } if op.mask == 0 => (simd, wave, Some(InstructionClass::Other)),
+                Role::Instruction { simd, wave, op } => (simd, wave, self.index.class(op.of(bits))),
+                Role::VectorAlu { simd, wave } => (simd, wave, Some(InstructionClass::VectorAlu)),
+                Role::Immediate { simd, wave } => (simd, wave, Some(InstructionClass::Immediate)),
+                Role::Immediates { simd, .. } | Role::Issue { simd, .. } => {
+                    immediate_slots(role, bits).for_each(|slot| report(simd, Some(slot), InstructionClass::Immediate));
+                    continue;
                 }
+                _ => continue,
+            };
+            let listed = self.recent.as_mut().and_then(|recent| recent.follow_bits(whole));
+            let slot = if wave.mask == 0 { listed.map(|slot| slot as u8) } else { Some(wave.of(bits) as u8) };
+            if let Some(class) = class {
+                report(simd, slot.filter(|_| class != InstructionClass::OtherSimd), class);
             }
         }
     }
-
-    /// Updates the list of recent waves, if there is one, and gives the slot that `token` names by it.
-    #[inline(always)]
-    pub(crate) fn follow(&mut self, token: &Token) -> Option<u64> {
-        self.recent.as_mut()?.follow_bits(token.capture().unmasked())
-    }
-
-    #[inline]
-    fn in_role(&mut self, token: &Token, bits: u64, role: &Role) -> Option<(Narrow, Slots, InstructionClass)> {
-        let mut slot_in = |wave: Narrow| {
-            let listed = self.follow(token);
-            if wave.mask == 0 { listed.map(|slot| slot as u8) } else { Some(wave.of(bits) as u8) }
-        };
-        Some(match *role {
-            Role::Instruction { simd, wave, op } => {
-                let slot = slot_in(wave);
-                let class = if op.mask == 0 { InstructionClass::Other } else { self.index.class(op.of(bits))? };
-                (simd, Slots::One(slot.filter(|_| class != InstructionClass::OtherSimd)), class)
-            }
-            Role::VectorAlu { simd, wave } => (simd, Slots::One(slot_in(wave)), InstructionClass::VectorAlu),
-            Role::Immediate { simd, wave } => (simd, Slots::One(slot_in(wave)), InstructionClass::Immediate),
-            Role::Immediates { simd, waves } => {
-                (simd, Slots::Several { mask: waves.of(bits), stride: 1 }, InstructionClass::Immediate)
-            }
-            // A slot that issued anything else is reported by the instruction token that follows, which has its class.
-            Role::Issue { simd, slots, immediate, .. } => {
-                const LOW_BITS: u32 = 0x5555_5555;
-                let same = !(slots.of(bits) ^ (immediate * LOW_BITS)) & slots.mask;
-                (simd, Slots::Several { mask: same & (same >> 1) & LOW_BITS, stride: 2 }, InstructionClass::Immediate)
-            }
-            _ => return None,
-        })
-    }
 }
 
-enum Slots {
-    One(Option<u8>),
-    /// A bit for each slot, `stride` bits apart.
-    Several {
-        mask: u32,
-        stride: u32,
-    },
+/// The slots for which the token with these bits reports an immediate, in a role that can name several.
+#[inline]
+pub(crate) fn immediate_slots(role: &Role, bits: u64) -> impl Iterator<Item = u8> {
+    // A bit for each such slot, `stride` bits apart.
+    let (mut mask, stride) = match *role {
+        Role::Immediates { waves, .. } => (waves.of(bits), 1),
+        // A slot that issued anything else is reported by the instruction token that follows, which has its class.
+        Role::Issue { slots, immediate, .. } => {
+            const LOW_BITS: u32 = 0x5555_5555;
+            let same = !(slots.of(bits) ^ (immediate * LOW_BITS)) & slots.mask;
+            (same & (same >> 1) & LOW_BITS, 2)
+        }
+        _ => (0, 1),
+    };
+    std::iter::from_fn(move || {
+        let slot = (mask != 0).then(|| (mask.trailing_zeros() / stride) as u8)?;
+        mask &= mask - 1;
+        Some(slot)
+    })
 }

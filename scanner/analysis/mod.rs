@@ -10,7 +10,7 @@ pub(crate) mod instruction;
 mod occupancy;
 mod other_simd;
 mod realtime;
-mod recent_waves;
+pub(crate) mod recent_waves;
 #[cfg(feature = "disasm")]
 pub(crate) mod records;
 pub(crate) mod traced;

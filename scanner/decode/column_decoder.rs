@@ -118,6 +118,10 @@ impl ColumnDecoder {
 
     /// Replaces what `columns` held with the tokens whose time is settled by the end of `chunk`. A stream may be split
     /// at any byte, and pieces of 16 to 64 KiB keep the columns in the cache.
+    ///
+    /// # Panics
+    ///
+    /// It may, if `chunk` is longer than 1 GiB.
     pub fn feed(&mut self, chunk: &[u8], columns: &mut Columns) {
         self.read_piece(Some(chunk), columns);
         let cycles = self.stream.join(&mut self.piece, columns, Some(self.framer.bit_offset()));

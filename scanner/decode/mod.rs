@@ -14,6 +14,5 @@ pub use decoder::Decoder;
 pub use framer::End;
 #[cfg(feature = "threads")]
 pub use ordered::for_each_in_order;
-#[allow(unused_imports)]
 pub(crate) use read::read_some;
 pub use scanner::{Filled, Scanner};

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::batch::{Batch, Sink, Stamping};
-use super::columns::{BLOCK, Filter, Sift, Slots, fill_portably, sift_portably};
+use super::columns::{Count, Filter, Sift, Slots, Tally, fill_portably, sift_portably};
 use super::portable;
 use super::walk::{Cursor, Span, walk};
 use crate::tables::layout::Tables;
@@ -18,6 +18,7 @@ const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
 pub(super) trait Backend {
     const NAME: &'static str;
     const SIFT: Sift = sift_portably;
+    const COUNT: Count = |_, _| 0;
 
     /// Whether this CPU has what the routines need.
     fn detected() -> bool;
@@ -133,13 +134,19 @@ struct Listed {
     name: &'static str,
     detected: fn() -> bool,
     sift: Sift,
+    count: Count,
+}
+
+impl Listed {
+    const fn of<B: Backend>() -> Self {
+        Self { name: B::NAME, detected: B::detected, sift: B::SIFT, count: B::COUNT }
+    }
 }
 
 /// Defines the two lists that a [`Kernel`] indexes, so that they cannot fall out of step.
 macro_rules! backends {
     ($($backend:ty),*) => {
-        const BACKENDS: &[Listed] =
-            &[$(Listed { name: <$backend>::NAME, detected: <$backend>::detected, sift: <$backend>::SIFT }),*];
+        const BACKENDS: &[Listed] = &[$(Listed::of::<$backend>()),*];
 
         impl EntryPoints {
             pub(crate) const fn of<T: Tables>() -> Self {
@@ -213,9 +220,15 @@ impl Kernel {
     }
 
     /// See [`Sift`].
-    pub(super) fn sift(self, filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
+    pub(super) fn sift(self, filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
         // SAFETY: a `Kernel` exists only for a backend that was detected.
-        unsafe { (BACKENDS[self.0].sift)(filter, keys, heads, words) }
+        unsafe { (BACKENDS[self.0].sift)(filter, keys, heads, rows) }
+    }
+
+    /// See [`Count`].
+    pub(super) fn count(self, tally: &mut Tally, keys: &[u8]) -> usize {
+        // SAFETY: a `Kernel` exists only for a backend that was detected.
+        unsafe { (BACKENDS[self.0].count)(tally, keys) }
     }
 }
 

@@ -29,7 +29,6 @@ pub use position::Position;
 pub(crate) use record::sealed::Sealed;
 pub use record::{Capture, Record, Token};
 pub(crate) use registers::Resources;
-pub(crate) use sieve::FlagSieve;
 
 /// Declares a module for each spec that this crate's build script gave to `sqtt_codegen::build`, and `ALL`, which lists
 /// their handles.

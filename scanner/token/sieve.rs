@@ -3,6 +3,7 @@
 //! Most tokens say nothing to most analyses, and their kinds come in no order that a branch predictor can learn. A sieve
 //! decides with one lookup by key and no branch, so only its verdict, nearly always the same, is branched on.
 
+use crate::kernel::Filter;
 use crate::tables::layout::Layout;
 use crate::tables::meaning::{Condition, Meaning, Narrow, Register, Role, Signal};
 use crate::token::Capture;
@@ -19,7 +20,7 @@ pub(super) enum Topic {
 
 impl FlagSieve {
     /// Counts as set in every token.
-    const ALWAYS: u32 = 1 << 31;
+    const ALWAYS: u32 = Filter::ALWAYS;
 
     pub(super) const fn new(layout: &Layout, topic: Topic) -> Self {
         let mut by_row = [0; 256];
@@ -50,9 +51,9 @@ impl FlagSieve {
         if bits < Self::ALWAYS as u64 { bits as u32 } else { Self::ALWAYS }
     }
 
-    /// The bits of which a token with this key needs one to pass, unless every such token passes.
-    pub(crate) fn flags(&self, key: u8) -> Option<u32> {
-        Some(self.0[usize::from(key)]).filter(|flags| flags & Self::ALWAYS == 0)
+    /// The bits of which a token with this key needs one to pass, as a [`Filter`] takes them.
+    pub(crate) fn flags(&self, key: u8) -> u32 {
+        self.0[usize::from(key)]
     }
 
     #[inline]

@@ -1,7 +1,9 @@
 //! Seeded streams, whole and at random splits, against the naive walk.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
-use sqtt::{Capture, ColumnDecoder, Columns, Decoder, Filter, Kernel, Scanner};
+use sqtt::{Capture, Census, ColumnDecoder, Columns, Decoder, Filter, Kernel, Scanner};
 
 use crate::naive::{Naive, Row};
 use crate::streams::{SHAPES, rounds, split, stream};
@@ -110,6 +112,37 @@ fn chosen_kinds_keep_their_times() {
             assert_same(&decode(decoder, split(case.bytes, rng)).0, &expected, &case.name);
         },
     );
+}
+
+/// Small enough for an emulated CPU.
+#[test]
+fn short_streams_are_counted_in_columns() {
+    for_each_case(8, |rng| vec![rng.usize(200..700)], check_census);
+}
+
+#[test]
+fn long_streams_are_counted_in_columns() {
+    for_each_case(9, |_| vec![24_000], check_census);
+}
+
+fn check_census(case: &Case, rng: &mut Rng) {
+    let mut decoder = ColumnDecoder::with_kernel(case.naive.arch(), case.kernel);
+    let mut columns = Columns::new();
+    let mut census = Census::new();
+    let (early, late) = case.bytes.split_at(rng.usize(..case.bytes.len()));
+    for piece in [early, late] {
+        decoder.feed(piece, &mut columns);
+        census.push_columns(&columns);
+    }
+    decoder.finish(&mut columns);
+    census.push_columns(&columns);
+
+    let mut expected = BTreeMap::new();
+    case.tokens.iter().for_each(|row| *expected.entry(row.kind).or_insert(0) += 1);
+    let counts: BTreeMap<_, _> = census.by_kind().into_iter().map(|(kind, count)| (kind.name(), count)).collect();
+    assert_eq!(counts, expected, "{}", case.name);
+    assert_eq!(census.captures(), case.naive.captures(case.tokens).len() as u64, "{}", case.name);
+    assert_eq!(census.last_time(), case.tokens.last().and_then(|row| row.time), "{}", case.name);
 }
 
 #[test]

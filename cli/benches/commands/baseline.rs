@@ -14,8 +14,8 @@ use crate::workloads::Reference;
 
 const ROUNDS: usize = 3;
 const MOST_SLOWDOWN: f64 = 1.05;
-/// `tokens` prints a row for every token, so its trace is this many times shorter.
-const SHORTER_FOR_TOKENS: u64 = 16;
+/// A trace that gives many rows is this many times shorter: that for `tokens`, and one of short dispatches.
+const SHORTER_FOR_ROWS: u64 = 16;
 
 pub fn run(options: &Options, reference: Option<&Reference>) {
     let Some(baseline) = &options.baseline else {
@@ -23,17 +23,14 @@ pub fn run(options: &Options, reference: Option<&Reference>) {
     };
     let outputs = TempDir::new_in(SCRATCH).unwrap();
     let names = COMMANDS.into_iter().filter(|name| options.wants(name, &COMMANDS) && has_command(baseline, name));
-    for trace in Trace::all(options, reference, options.mebibytes) {
+    let shorter = |trace: &Trace, mix| {
+        Trace::new(options, reference, trace.generation, mix, options.mebibytes.div_ceil(SHORTER_FOR_ROWS))
+    };
+    for trace in Trace::all(options, reference, options.mebibytes).flat_map(|busy| [shorter(&busy, "control"), busy]) {
         println!("\n{}: beside {}, on two threads", trace.title(), baseline.display());
         println!("{:40}{:>10}{:>10}{:>8}", "command", "baseline", "this one", "ratio");
         for name in names.clone() {
-            let path = match name {
-                "tokens" => {
-                    let mebibytes = options.mebibytes.div_ceil(SHORTER_FOR_TOKENS);
-                    Trace::new(options, reference, trace.generation, mebibytes).path
-                }
-                _ => trace.path.clone(),
-            };
+            let path = if name == "tokens" { shorter(&trace, trace.mix).path } else { trace.path.clone() };
             for words in ways_to_run(name, baseline, &path) {
                 let mut commands = [baseline, &options.binary].map(|binary| command(binary, &words, &path));
                 for command in &mut commands {

@@ -6,12 +6,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::SCRATCH;
 use crate::measure::{peak_mebibytes, race};
-use crate::options::{COMMANDS, Options, command, has_command};
+use crate::options::{COMMANDS, Options, command};
 use crate::traces::Trace;
 use crate::workloads::Reference;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
+/// Two threads should be this many times as fast as one.
+pub const LEAST_SPEED_UP: f64 = 1.7;
 
 /// A row of `commands.tsv`: the most time that a command may take on two threads, as a multiple of the walk's.
 struct Target {
@@ -22,24 +25,51 @@ struct Target {
     tuned: f64,
 }
 
+/// A command's best times on two threads and on one, and the most MiB that it held.
+struct Figures {
+    two: Duration,
+    one: Duration,
+    peak: String,
+}
+
 pub fn run(options: &Options, reference: Option<&Reference>) {
     let Some(reference) = reference else {
         return println!("\nSKIPPED long: the reference programs are not beside the checkout");
     };
     let mut targets = targets(reference);
     targets.retain(|target| options.wants(&target.command, &COMMANDS));
+    // The table of `docs/performance.md`.
+    let mut table = "| Trace | Command | Seconds | Over the walk's time | Speed-up | MiB |\n".to_owned();
+    table += "|---|---|--:|--:|--:|--:|\n";
     for trace in Trace::all(options, Some(reference), options.mebibytes) {
         let walk = (0..ROUNDS).map(|_| time_walk(reference, &trace)).min().unwrap();
         println!("\n{}: walk_decode takes {walk:.2?}", trace.title());
         println!(
-            "{:10}{:>11}{:>10}{:>10}{:>10}{:>8}  {:14}tuned",
-            "command", "2 threads", "1 thread", "speed-up", "peak MiB", "/ walk", "first"
+            "{:10}{:>11}{:>10}{:>10}{:>10}{:>8}  {:14}{:14}speed-up",
+            "command", "2 threads", "1 thread", "speed-up", "peak MiB", "/ walk", "first", "tuned"
         );
         for target in &targets {
-            let row = measure(options, &trace, target, walk);
-            println!("{:10}{}", target.command, row.unwrap_or_else(|error| format!("  FAILED with {error}")));
+            let name = &target.command;
+            let Figures { two, one, peak } = match measure(options, &trace, name) {
+                Ok(figures) => figures,
+                Err(error) => {
+                    println!("{name:10}  FAILED with {error}");
+                    continue;
+                }
+            };
+            let speed_up = one.div_duration_f64(two);
+            let ratio = two.div_duration_f64(walk);
+            let verdict = |met: bool| if met { "met" } else { "MISSED" };
+            let [first, tuned] =
+                [target.first, target.tuned].map(|most| format!("≤ {most} {}", verdict(ratio <= most)));
+            print!("{name:10}{two:>11.2?}{one:>10.2?}{speed_up:>10.2}{peak:>10}{ratio:>8.2}  {first:14}{tuned:14}");
+            println!("≥ {LEAST_SPEED_UP} {}", verdict(speed_up >= LEAST_SPEED_UP));
+            let seconds = two.as_secs_f64();
+            table +=
+                &format!("| {} | `{name}` | {seconds:.2} | {ratio:.2} | {speed_up:.2} | {peak} |\n", trace.generation);
         }
     }
+    fs::write(Path::new(SCRATCH).join("commands.md"), table).unwrap();
 }
 
 fn targets(reference: &Reference) -> Vec<Target> {
@@ -53,23 +83,13 @@ fn targets(reference: &Reference) -> Vec<Target> {
     table.lines().skip(1).map(target).collect()
 }
 
-/// A command's row, after its name.
-fn measure(options: &Options, trace: &Trace, target: &Target, walk: Duration) -> Result<String, String> {
-    if !has_command(&options.binary, &target.command) {
-        return Ok("  not in this binary".to_owned());
-    }
-    let on = |threads: u8| command(&options.binary, &format!("{} --threads {threads}", target.command), &trace.path);
+fn measure(options: &Options, trace: &Trace, name: &str) -> Result<Figures, String> {
+    let on = |threads: u8| command(&options.binary, &format!("{name} --threads {threads}"), &trace.path);
     // Watching the memory takes CPU time, so it gets a run of its own.
     let peak = peak_mebibytes(on(2)).map_or("?".to_owned(), |peak| format!("{peak:.0}"));
     let mut best = [Duration::MAX; 2];
     race(&mut [on(2), on(1)], ROUNDS, &mut best)?;
-
-    let [two, one] = best;
-    let speed_up = one.div_duration_f64(two);
-    let ratio = two.div_duration_f64(walk);
-    let judge = |most: f64| format!("≤ {most} {}", if ratio <= most { "met" } else { "MISSED" });
-    let verdicts = format!("{:14}{}", judge(target.first), judge(target.tuned));
-    Ok(format!("{two:>11.2?}{one:>10.2?}{speed_up:>10.2}{peak:>10}{ratio:>8.2}  {verdicts}"))
+    Ok(Figures { two: best[0], one: best[1], peak })
 }
 
 fn time_walk(reference: &Reference, trace: &Trace) -> Duration {

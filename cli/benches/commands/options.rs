@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub const SECTIONS: [&str; 8] = ["long", "baseline", "printing", "mixes", "large", "files", "disasm", "page"];
+pub const SECTIONS: [&str; 7] = ["long", "baseline", "printing", "large", "files", "disasm", "page"];
 pub const GENERATIONS: [&str; 3] = ["gfx9", "gfx12", "mi400"];
 pub const COMMANDS: [&str; 10] =
     ["info", "scan", "dispatches", "waves", "events", "summary", "hotspots", "tokens", "timeline", "cut"];

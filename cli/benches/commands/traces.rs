@@ -17,6 +17,8 @@ const REAL_NAME: &str = "382_26423_shader_engine_0_1.att";
 
 pub struct Trace {
     pub generation: &'static str,
+    /// `busy` or `control`.
+    pub mix: &'static str,
     pub path: PathBuf,
     /// It is a real dispatch many times over, with its code objects beside it. Otherwise `synth` wrote it.
     real: bool,
@@ -26,32 +28,38 @@ impl Trace {
     /// A trace of about `mebibytes` for each generation that is wanted.
     pub fn all(options: &Options, reference: Option<&Reference>, mebibytes: u64) -> impl Iterator<Item = Self> {
         let wanted = GENERATIONS.into_iter().filter(|generation| options.wants(generation, &GENERATIONS));
-        wanted.map(move |generation| Self::new(options, reference, generation, mebibytes))
+        wanted.map(move |generation| Self::new(options, reference, generation, "busy", mebibytes))
     }
 
-    pub fn new(options: &Options, reference: Option<&Reference>, generation: &'static str, mebibytes: u64) -> Self {
-        let reference = reference.filter(|_| generation == REAL_GENERATION);
+    pub fn new(
+        options: &Options,
+        reference: Option<&Reference>,
+        generation: &'static str,
+        mix: &'static str,
+        mebibytes: u64,
+    ) -> Self {
+        let reference = reference.filter(|_| generation == REAL_GENERATION && mix == "busy");
         let (origin, name) = if reference.is_some() { ("real", REAL_NAME) } else { ("synth", "synth.att") };
-        let folder = Path::new(SCRATCH).join(format!("long-{generation}-{origin}-{mebibytes}"));
+        let folder = Path::new(SCRATCH).join(format!("long-{generation}-{mix}-{origin}-{mebibytes}"));
         if !folder.is_dir() {
             // Under another name until it is whole, so that an interrupted run leaves no short trace behind.
             let unfinished = TempDir::new_in(SCRATCH).unwrap();
             let path = unfinished.path().join(name);
             match reference {
                 Some(reference) => repeat_real(reference, mebibytes, &path),
-                None => synthesise(&options.binary, generation, mebibytes, &path),
+                None => synthesise(&options.binary, generation, mix, mebibytes, &path),
             }
             // Or the system would write it out while the clock runs.
             File::open(path).unwrap().sync_all().unwrap();
             fs::rename(unfinished.keep(), &folder).unwrap();
         }
-        Self { generation, path: folder.join(name), real: reference.is_some() }
+        Self { generation, mix, path: folder.join(name), real: reference.is_some() }
     }
 
     pub fn title(&self) -> String {
         let mebibytes = self.path.metadata().unwrap().len() as f64 / f64::from(1 << 20);
         let origin = if self.real { "a real dispatch repeated" } else { "from synth" };
-        format!("{}, {mebibytes:.0} MiB, {origin}", self.generation)
+        format!("{} {}, {mebibytes:.0} MiB, {origin}", self.generation, self.mix)
     }
 }
 
@@ -69,8 +77,10 @@ fn repeat_real(reference: &Reference, mebibytes: u64, path: &Path) {
     }
 }
 
-fn synthesise(binary: &Path, generation: &str, mebibytes: u64, path: &Path) {
+fn synthesise(binary: &Path, generation: &str, mix: &str, mebibytes: u64, path: &Path) {
     let mut synth = Command::new(binary);
-    synth.args(["synth", "--arch", generation, "--size", &format!("{mebibytes}MiB"), "--output"]).arg(path);
+    synth
+        .args(["synth", "--arch", generation, "--mix", mix, "--size", &format!("{mebibytes}MiB"), "--output"])
+        .arg(path);
     crate::measure::time(&mut synth).unwrap();
 }

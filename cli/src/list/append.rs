@@ -42,6 +42,15 @@ fn push_start<const N: usize>(text: &mut Vec<u8>, bytes: &[u8; N], len: usize) {
 }
 
 #[inline(always)]
+pub fn push_spaces(text: &mut Vec<u8>, count: usize) {
+    match count {
+        0 => {}
+        1..=16 => push_start(text, &[b' '; 16], count),
+        _ => text.resize(text.len() + count, b' '),
+    }
+}
+
+#[inline(always)]
 pub fn push_decimal(text: &mut Vec<u8>, value: u64) {
     const NINE_DIGITS: u64 = 100_000_000;
     #[inline(never)]

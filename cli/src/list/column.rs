@@ -12,6 +12,12 @@ pub struct Column {
 }
 
 impl Column {
+    /// The spaces that a cell of this length leaves in a table.
+    #[inline(always)]
+    pub(super) fn room_beside(&self, len: usize) -> usize {
+        self.width.max(self.name.len()).saturating_sub(len)
+    }
+
     /// A column of integers, unless it is [holding](Self::holding) something else.
     pub const fn right(name: &'static str, width: usize) -> Self {
         Self { name, cell_type: CellType::Integer, width, right_aligned: true }

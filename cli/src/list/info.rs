@@ -43,8 +43,8 @@ impl Lister for Info {
 
     fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {
         let mut census = Census::new();
-        let count = |tokens: &_, part: &mut Census| part.push(tokens);
-        let outcome = page.reading().past_second_trace().decode(count, |_, part| {
+        let count = |columns: &_, part: &mut Census| part.push_columns(columns);
+        let outcome = page.reading().past_second_trace().columns(count, |_, part| {
             census.append(part);
             Ok(())
         })?;

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use sqtt::{Arch, Kind};
 
-use super::append::{Snippet, push_decimal, push_hex};
+use super::append::{Snippet, push_decimal, push_hex, push_spaces};
 pub use super::column::Column;
 use crate::host::{self, CellType};
 use crate::report::{self, TO_TERMINAL, printable};
@@ -128,7 +128,13 @@ impl Row<'_> {
         self.expect(&[CellType::Integer, CellType::Bits]);
         match value.into() {
             Some(value) if self.encoding == Encoding::Words => self.word_for_host(value),
-            Some(value) => self.cell(false, |text| push_decimal(text, value)),
+            Some(value) => {
+                let spaces = self.spaces_before(|| value.checked_ilog10().unwrap_or(0) as usize + 1);
+                self.cell(false, |text| {
+                    push_spaces(text, spaces);
+                    push_decimal(text, value);
+                })
+            }
             None => self.empty(),
         }
     }
@@ -229,7 +235,18 @@ impl Row<'_> {
                 return Self { empty_cells: self.empty_cells | (2 << self.column), ..self }.word_for_host(0);
             }
         };
-        self.cell(false, |text| text.extend_from_slice(nothing))
+        let spaces = self.spaces_before(|| nothing.len());
+        self.cell(false, |text| {
+            push_spaces(text, spaces);
+            text.extend_from_slice(nothing);
+        })
+    }
+
+    /// The spaces that align the next cell, if it is `len` long. Writing them first spares moving the cell.
+    #[inline(always)]
+    fn spaces_before(&self, len: impl FnOnce() -> usize) -> usize {
+        let column = (self.encoding == Encoding::Table).then(|| &self.sheet.columns[self.column]);
+        column.filter(|column| column.right_aligned).map_or(0, |column| column.room_beside(len()))
     }
 
     /// A cell that `write` fills with text that is fit for the format. In JSON, `quoted` puts it in a string.
@@ -283,11 +300,12 @@ impl Encoding {
 }
 
 /// Widens the cell that starts at `start`.
+#[inline(always)]
 fn pad(text: &mut Vec<u8>, start: usize, column: &Column) {
     let len = text.len() - start;
-    let room = column.width.max(column.name.len()).saturating_sub(len);
-    text.resize(start + len + room, b' ');
-    if column.right_aligned {
+    let room = column.room_beside(len);
+    push_spaces(text, room);
+    if column.right_aligned && room > 0 {
         text.copy_within(start..start + len, start + room);
         text[start..start + room].fill(b' ');
     }

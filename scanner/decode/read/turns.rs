@@ -23,6 +23,15 @@ impl<T> Turns<T> {
 
     /// Runs `work` once every lower ticket has had its turn, unless the turns are cancelled first.
     pub(super) fn take<R>(&self, ticket: u64, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.wait_for(ticket)?;
+        let result = in_turn(work, &mut *self.state.lock().ok()?);
+        self.pass_to(ticket + 1);
+        Some(result)
+    }
+
+    /// Gives `None` if the turns are cancelled. It is never inlined, for the same reason as [`in_turn`].
+    #[inline(never)]
+    fn wait_for(&self, ticket: u64) -> Option<()> {
         let early = || self.next.load(Ordering::Acquire) < ticket;
         let since = Instant::now();
         while early() && since.elapsed() < SPIN {
@@ -33,12 +42,7 @@ impl<T> Turns<T> {
             *sleepers += 1;
             *self.sleep.1.wait_while(sleepers, |_| early()).ok()? -= 1;
         }
-        if self.next.load(Ordering::Acquire) == CANCELLED {
-            return None;
-        }
-        let result = work(&mut *self.state.lock().ok()?);
-        self.pass_to(ticket + 1);
-        Some(result)
+        (self.next.load(Ordering::Acquire) != CANCELLED).then_some(())
     }
 
     pub(super) fn cancel(&self) {
@@ -56,4 +60,11 @@ impl<T> Turns<T> {
             self.sleep.1.notify_all();
         }
     }
+}
+
+/// Keeps a frame on the stack during a turn, by which `benches/in_order.py` tells the work that runs in order.
+#[inline(never)]
+fn in_turn<T, R>(work: impl FnOnce(&mut T) -> R, state: &mut T) -> R {
+    // Without `black_box`, this could become a jump, and leave no frame.
+    std::hint::black_box(work(state))
 }

@@ -6,10 +6,10 @@ use super::{BLOCK, Columns};
 #[cfg(target_arch = "x86_64")]
 use crate::kernel::vector::Lookup;
 use crate::tables::Kind;
-use crate::token::{Arch, FlagSieve};
+use crate::token::Arch;
 
-/// Gives a word for each block of keys and heads, with a bit for each token that passes.
-pub(in crate::kernel) type Sift = unsafe fn(&Filter, &[[u8; BLOCK]], &[[u32; BLOCK]], &mut [u64]);
+/// Given whole blocks of keys and of heads, appends the row of each token that passes.
+pub(in crate::kernel) type Sift = unsafe fn(&Filter, &[u8], &[u32], &mut Vec<u32>);
 
 /// Chooses tokens for [`Columns::select`]. Make it once, outside the loop.
 #[derive(Clone)]
@@ -41,12 +41,6 @@ impl Filter {
             classes: MaskClasses::new(&flags),
             flags,
         }
-    }
-
-    /// Passes what `sieve` does.
-    #[allow(dead_code)]
-    pub(crate) fn of_sieve(sieve: &FlagSieve) -> Self {
-        Self::of_flags(|key| sieve.flags(key).unwrap_or(Self::ALWAYS))
     }
 
     #[inline(always)]
@@ -92,9 +86,16 @@ impl MaskClasses {
 }
 
 /// A [`Sift`] in plain integer code.
-pub(in crate::kernel) fn sift_portably(filter: &Filter, _: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
-    for (word, heads) in words.iter_mut().zip(heads) {
-        *word = heads.iter().rev().fold(0, |word, &head| 2 * word + u64::from(filter.passes(head)));
+pub(in crate::kernel) fn sift_portably(filter: &Filter, _: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
+    for (first_row, heads) in (0..).step_by(BLOCK).zip(heads.as_chunks::<BLOCK>().0) {
+        // Every row is written, which spares a branch. Only those that pass are kept.
+        let mut passed = [0; BLOCK];
+        let mut count = 0;
+        for (row, &head) in (first_row..).zip(heads) {
+            passed[count % BLOCK] = row;
+            count += usize::from(filter.passes(head));
+        }
+        rows.extend_from_slice(&passed[..count]);
     }
 }
 

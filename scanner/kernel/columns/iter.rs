@@ -37,7 +37,7 @@ impl TokenRef<'_> {
     }
 
     /// The whole token, as a [`Decoder`](crate::Decoder) gives it.
-    #[inline]
+    #[inline(always)]
     pub fn token(self) -> Token {
         let Self { columns, row, checkpoint, time, .. } = self;
         let nibbles = columns.starts[row] - columns.starts[columns.checkpoint_rows[checkpoint]];
@@ -48,7 +48,6 @@ impl TokenRef<'_> {
 
     /// The token's first [`Columns::HEAD_BITS`] bits, followed by whatever came after a shorter token.
     #[inline]
-    #[allow(dead_code)]
     pub(crate) fn head(self) -> u32 {
         self.head
     }
@@ -64,15 +63,17 @@ impl Columns {
     /// Every token, in stream order.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = TokenRef<'_>> {
-        let mut reader = RowReader::new(self, 0);
+        let mut reader = self.reader();
         (0..self.len).map(move |row| reader.read(row))
     }
 
     /// The tokens that pass `filter`, in stream order.
     #[inline]
-    pub fn select(&self, filter: &Filter) -> impl Iterator<Item = TokenRef<'_>> + use<'_> {
-        let mut reader = RowReader::new(self, 0);
-        SetBits::new(self.sift(filter).into_iter()).map(move |row| reader.read(row))
+    pub fn select(&self, filter: &Filter) -> impl ExactSizeIterator<Item = TokenRef<'_>> + use<'_> {
+        let mut rows = Vec::new();
+        self.sift(filter, &mut rows);
+        let mut reader = self.reader();
+        rows.into_iter().map(move |row| reader.read(row as usize))
     }
 
     /// The last token.
@@ -81,20 +82,25 @@ impl Columns {
         Some(RowReader::new(self, checkpoint).read(self.len - 1))
     }
 
-    /// A bit for each token, set if it passes.
-    fn sift(&self, filter: &Filter) -> Vec<u64> {
-        let mut words = vec![0; self.len.div_ceil(BLOCK)];
-        self.backend.sift(filter, self.keys.as_chunks().0, self.heads.as_chunks().0, &mut words);
-        let leftovers = BLOCK * words.len() - self.len;
-        if let Some(last) = words.last_mut() {
-            *last &= u64::MAX >> leftovers;
-        }
-        words
+    /// Replaces `rows` with those of the tokens that pass `filter`, in rising order.
+    pub(crate) fn sift(&self, filter: &Filter, rows: &mut Vec<u32>) {
+        let blocks = ..self.len.next_multiple_of(BLOCK);
+        rows.clear();
+        self.backend.sift(filter, &self.keys[blocks], &self.heads[blocks], rows);
+        // The last block ends with leftovers.
+        while rows.pop_if(|row| *row as usize >= self.len).is_some() {}
+    }
+
+    /// A reader for the rows that [`sift`](Self::sift) gave.
+    #[inline]
+    pub(crate) fn reader(&self) -> RowReader<'_> {
+        RowReader::new(self, 0)
     }
 }
 
 /// Reads rows in rising order, and so keeps up with the checkpoints without a search.
-struct RowReader<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct RowReader<'a> {
     columns: &'a Columns,
     heads: &'a [u32],
     sums: &'a [u32],
@@ -114,7 +120,28 @@ impl<'a> RowReader<'a> {
     }
 
     #[inline(always)]
-    fn read(&mut self, row: usize) -> TokenRef<'a> {
+    pub(crate) fn read(&mut self, row: usize) -> TokenRef<'a> {
+        self.reach(row);
+        let time = self.latest.time_at(self.sums[row]);
+        TokenRef { columns: self.columns, row, checkpoint: self.next_checkpoint - 1, head: self.heads[row], time }
+    }
+
+    /// Writes the head and the time of each of `rows` to the start of the two slices.
+    #[inline]
+    pub(crate) fn gather(&mut self, rows: &[u32], heads: &mut [u32], times: &mut [u64]) {
+        // A copy can stay in registers.
+        let mut reader = *self;
+        for ((&row, head), time) in rows.iter().zip(heads).zip(times) {
+            let token = reader.read(row as usize);
+            *head = token.head();
+            *time = token.time();
+        }
+        *self = reader;
+    }
+
+    /// Moves on to the checkpoint that `row` counts from.
+    #[inline(always)]
+    fn reach(&mut self, row: usize) {
         let columns = self.columns;
         while row >= self.next_row {
             let sum = self.sums[columns.checkpoint_rows[self.next_checkpoint]];
@@ -122,37 +149,5 @@ impl<'a> RowReader<'a> {
             self.next_checkpoint += 1;
             self.next_row = columns.checkpoint_rows.get(self.next_checkpoint).copied().unwrap_or(usize::MAX);
         }
-        let time = self.latest.time_at(self.sums[row]);
-        TokenRef { columns, row, checkpoint: self.next_checkpoint - 1, head: self.heads[row], time }
-    }
-}
-
-/// The indices of the set bits in a run of words, lowest first.
-struct SetBits<I> {
-    words: I,
-    /// What is left of the latest word, and the index of its lowest bit.
-    word: u64,
-    first: usize,
-}
-
-impl<I> SetBits<I> {
-    #[inline(always)]
-    fn new(words: I) -> Self {
-        Self { words, word: 0, first: 0_usize.wrapping_sub(64) }
-    }
-}
-
-impl<I: Iterator<Item = u64>> Iterator for SetBits<I> {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.word == 0 {
-            self.word = self.words.next()?;
-            self.first = self.first.wrapping_add(64);
-        }
-        let index = self.first + self.word.trailing_zeros() as usize;
-        self.word &= self.word - 1;
-        Some(index)
     }
 }

@@ -17,15 +17,21 @@
 mod fill;
 mod filter;
 mod iter;
+mod tally;
 
 use std::fmt;
 
-pub(super) use fill::{Irregular, Slots, fill_portably};
+#[cfg(target_arch = "x86_64")]
+pub(super) use fill::Irregular;
+pub(super) use fill::{Slots, fill_portably};
 pub use filter::Filter;
 #[cfg(target_arch = "x86_64")]
 pub(super) use filter::MaskClasses;
 pub(super) use filter::{Sift, sift_portably};
+pub(crate) use iter::RowReader;
 pub use iter::TokenRef;
+pub(super) use tally::Count;
+pub(crate) use tally::Tally;
 
 use super::batch::{Anchored, Batch, Stamping, WINDOW};
 use super::choice::{Kernel, Routines};
@@ -34,6 +40,9 @@ use crate::token::record::Place;
 
 /// Vector code reads and writes whole blocks of this many rows, so the columns are longer than their contents.
 pub(super) const BLOCK: usize = 64;
+
+/// A row's number fits 32 bits.
+const MOST_ROWS: usize = u32::MAX as usize - Batch::CAPACITY;
 
 /// The time of the latest checkpoint, and the sum in its row.
 #[derive(Clone, Copy, Default)]
@@ -183,6 +192,7 @@ impl Columns {
     fn add_rows(&mut self, count: usize) -> usize {
         let first = self.len;
         self.len += count;
+        assert!(self.len <= MOST_ROWS, "columns hold too many tokens; feed smaller pieces");
         let room = self.len + BLOCK;
         if self.keys.len() < room {
             self.keys.resize(room, 0);

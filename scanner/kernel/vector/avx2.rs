@@ -5,10 +5,10 @@ use std::mem::transmute;
 use std::ops::ControlFlow;
 
 use super::simd::{Simd, unsafe_intrinsics};
-use super::{avx2_columns, avx2_stamp, tile};
+use super::{avx2_columns, avx2_stamp, sift, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
-use crate::kernel::columns::{BLOCK, Filter, Sift, Slots, sift_portably};
+use crate::kernel::columns::{Count, Filter, Sift, Slots, Tally};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -19,6 +19,7 @@ pub(in crate::kernel) struct Avx2(());
 impl Backend for Avx2 {
     const NAME: &'static str = "avx2";
     const SIFT: Sift = sift;
+    const COUNT: Count = count;
 
     fn detected() -> bool {
         is_x86_feature_detected!("avx2")
@@ -50,11 +51,13 @@ fn fill<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn sift(filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
-    match &filter.classes {
-        Some(classes) => avx2_columns::sift(Avx2(()), classes, keys, heads, words),
-        None => sift_portably(filter, keys, heads, words),
-    }
+fn sift(filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
+    sift::sift(Avx2(()), filter, keys, heads, rows);
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn count(tally: &mut Tally, keys: &[u8]) -> usize {
+    sift::count(Avx2(()), tally, keys)
 }
 
 impl Simd for Avx2 {

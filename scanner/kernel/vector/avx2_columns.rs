@@ -5,7 +5,8 @@ use std::hint::black_box;
 
 use super::Avx2;
 use super::avx2_deltas::Group;
-use super::simd::{Simd, list_bits, unrolled, unsafe_intrinsics};
+use super::sift::{Sifting, list_bits};
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
 use crate::kernel::list::Storage;
@@ -57,7 +58,8 @@ fn fill_groups<T: Tables, const DENSE: bool>(
     let keys = &mut slots.keys.as_chunks_mut().0[..count];
     let heads = &mut slots.heads.as_chunks_mut().0[..count];
     let sums = &mut slots.sums.as_chunks_mut().0[..count];
-    let mut flags = [[0; 4]; Batch::CAPACITY / 32];
+    let mut words = [[0; 8]; _];
+    let flags = &mut words.as_flattened_mut().as_chunks_mut().0[..count];
     let mut before = simd.splat(0);
     for index in 0..count {
         let group = Group::read::<T, DENSE>(simd, batch.part(32 * index, 32), &groups[index], None);
@@ -70,18 +72,16 @@ fn fill_groups<T: Tables, const DENSE: bool>(
         sums[index] = simd.unpack(running);
         flags[index] = group.irregular.to_le_bytes();
     }
-    list_bits(simd, &flags.as_flattened()[..8 * count.div_ceil(2)], irregular);
+    list_bits(simd, &words, 32 * count, irregular);
     32 * count
 }
 
-/// See [`Sift`](crate::kernel::columns::Sift).
-#[inline(always)]
-pub(super) fn sift(simd: Avx2, filter: &MaskClasses, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], out: &mut [u64]) {
-    for ((word, keys), heads) in out.iter_mut().zip(keys).zip(heads) {
-        let (keys, heads) = (keys.as_chunks().0, heads.as_chunks().0);
-        let low = sift_half(simd, filter, keys[0], &heads[0]);
-        let high = sift_half(simd, filter, keys[1], &heads[1]);
-        *word = u64::from(high) << 32 | u64::from(low);
+impl Sifting for Avx2 {
+    #[inline(always)]
+    fn sift_block(self, filter: &MaskClasses, keys: &[u8; BLOCK], heads: &[u32; BLOCK]) -> u64 {
+        let low = sift_half(self, filter, keys.as_chunks().0[0], &heads.as_chunks().0[0]);
+        let high = sift_half(self, filter, keys.as_chunks().0[1], &heads.as_chunks().0[1]);
+        u64::from(high) << 32 | u64::from(low)
     }
 }
 

@@ -6,10 +6,10 @@ use std::ops::ControlFlow;
 
 use super::lookup::{Flat, Lookup};
 use super::simd::{Simd, Starts, unsafe_intrinsics};
-use super::{Avx2, avx512_columns, avx512_stamp, tile};
+use super::{Avx2, avx512_columns, avx512_stamp, sift, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
-use crate::kernel::columns::{BLOCK, Filter, Sift, Slots, sift_portably};
+use crate::kernel::columns::{Count, Filter, Sift, Slots, Tally};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -20,6 +20,7 @@ pub(in crate::kernel) struct Avx512(());
 impl Backend for Avx512 {
     const NAME: &'static str = "avx512";
     const SIFT: Sift = sift;
+    const COUNT: Count = count;
 
     fn detected() -> bool {
         Avx2::detected()
@@ -49,14 +50,17 @@ fn fill<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
-fn sift(filter: &Filter, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], words: &mut [u64]) {
-    match &filter.classes {
-        Some(classes) => avx512_columns::sift(Avx512(()), classes, keys, heads, words),
-        None => sift_portably(filter, keys, heads, words),
-    }
+fn sift(filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
+    sift::sift(Avx512(()), filter, keys, heads, rows);
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
+fn count(tally: &mut Tally, keys: &[u8]) -> usize {
+    sift::count(Avx512(()), tally, keys)
 }
 
 /// `i * stride` in lane `i`.
+#[inline(always)]
 const fn multiples(stride: u8) -> [u8; 64] {
     let mut lanes = [0; 64];
     let mut lane = 0;

@@ -5,7 +5,8 @@ use std::mem::transmute;
 
 use super::Avx512;
 use super::avx512_deltas::Group;
-use super::simd::{Simd, list_bits, unrolled, unsafe_intrinsics};
+use super::sift::{Sifting, list_bits};
+use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
 use crate::kernel::list::Storage;
@@ -41,12 +42,13 @@ impl Avx512 {
 /// Fills `slots` with the batch's tokens, and appends their checkpoints to `out`.
 #[inline(always)]
 pub(super) fn fill<T: Tables>(simd: Avx512, batch: Batch, slots: Slots, out: &mut Stamping) {
-    let mut flags = [[0; 2]; Batch::CAPACITY / 16];
+    let mut words = [[0; 8]; _];
     let groups = if Group::can_read(batch) { batch.starts().as_chunks().0 } else { &[] };
     let count = groups.len();
     let keys = &mut slots.keys.as_chunks_mut().0[..count];
     let heads = &mut slots.heads.as_chunks_mut().0[..count];
     let sums = &mut slots.sums.as_chunks_mut().0[..count];
+    let flags = &mut words.as_flattened_mut().as_chunks_mut().0[..count];
     for index in 0..count {
         let group = Group::read::<T>(simd, batch, &groups[index]);
         keys[index] = simd.keys(group.heads);
@@ -61,24 +63,23 @@ pub(super) fn fill<T: Tables>(simd: Avx512, batch: Batch, slots: Slots, out: &mu
     }
     let mut storage = Storage::uninit();
     let mut irregular = Irregular::new(&mut storage);
-    list_bits(simd, &flags.as_flattened()[..8 * count.div_ceil(4)], &mut irregular);
+    list_bits(simd, &words, 16 * count, &mut irregular);
     slots.complete::<T>(batch, 16 * count, &mut irregular, out);
 }
 
-/// See [`Sift`](crate::kernel::columns::Sift).
-#[inline(always)]
-pub(super) fn sift(simd: Avx512, filter: &MaskClasses, keys: &[[u8; BLOCK]], heads: &[[u32; BLOCK]], out: &mut [u64]) {
-    let masks = simd.dwords(std::array::from_fn(|class| filter.masks[class % 8]));
-    for ((word, &keys), heads) in out.iter_mut().zip(keys).zip(heads) {
-        let classes = simd.lookup(&filter.of_key, simd.load(keys));
-        if simd.above(classes, MaskClasses::ALWAYS) == 0 {
-            *word = simd.above(classes, MaskClasses::NEVER);
-            continue;
+impl Sifting for Avx512 {
+    #[inline(always)]
+    fn sift_block(self, filter: &MaskClasses, keys: &[u8; BLOCK], heads: &[u32; BLOCK]) -> u64 {
+        let classes = self.lookup(&filter.of_key, self.load(*keys));
+        if self.above(classes, MaskClasses::ALWAYS) == 0 {
+            return self.above(classes, MaskClasses::NEVER);
         }
-        *word = 0;
+        let masks = self.dwords(std::array::from_fn(|class| filter.masks[class % 8]));
+        let mut word = 0;
         unrolled!(for quarter in 0..4 {
-            let passed = simd.with_flags(heads.as_chunks().0[quarter], classes, quarter, masks);
-            *word |= u64::from(passed) << (16 * quarter);
+            let passed = self.with_flags(heads.as_chunks().0[quarter], classes, quarter, masks);
+            word |= u64::from(passed) << (16 * quarter);
         });
+        word
     }
 }

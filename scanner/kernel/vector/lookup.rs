@@ -27,6 +27,7 @@ pub(super) struct Flat {
     /// The entries repeat after this many: 64, 128 or 256.
     pub(super) period: usize,
     /// The key that alone keeps the entries from repeating after 128. A comparison costs less than a second permute.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only AVX-512 reads it"))]
     pub(super) exception: Option<u8>,
 }
 

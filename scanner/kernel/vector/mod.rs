@@ -32,6 +32,8 @@ pub(crate) mod inspect;
 mod irregular;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[cfg(target_arch = "x86_64")]
+mod sift;
 
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;

@@ -138,17 +138,6 @@ pub(super) trait Simd: Copy {
     }
 }
 
-/// Appends the index of each set bit of `bitmap`, which is whole words long and has few bits set.
-#[inline(always)]
-#[cfg(target_arch = "x86_64")]
-pub(super) fn list_bits<S: Simd>(simd: S, bitmap: &[u8], indices: &mut Starts) {
-    for (first, &word) in (0..).step_by(64).zip(bitmap.as_chunks().0) {
-        if word != [0; 8] {
-            simd.list_sparse(indices, u64::from_le_bytes(word), first, 1);
-        }
-    }
-}
-
 /// A row of a table that never straddles two cache lines.
 #[derive(Clone, Copy)]
 #[repr(align(16))]

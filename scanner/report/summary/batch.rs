@@ -1,180 +1,213 @@
-//! What a summary takes from one batch of tokens. Only this sees every token, so it runs on all threads.
+//! What a summary takes from one batch of tokens. Only this sees every instruction, so it runs on all threads.
 //!
-//! Kinds come in no order that a branch predictor can learn. So a first pass picks the tokens that matter, and a second
-//! reads plain instructions through a table by key, both without a branch that depends on the kind.
+//! Where a token names its wave by the list of recent waves, a thread does not know the list that its batch starts
+//! with. It starts with an empty one, which holds the truth about every wave that the batch itself has brought in. If a
+//! token names an entry that is still empty, the batch's **opening** runs to there, and the thread starts again after
+//! it. The opening, mostly a few tokens, is read in stream order, with the true list.
 
-use std::hint::select_unpredictable;
-
-use super::issue::{Issue, NO_SLOT, Times};
+use super::block::Block;
+use super::issue::{Issue, Packed, Times};
+use super::plain::{Plain, in_head};
 use crate::analysis::TracedSlots;
 use crate::analysis::instruction::InstructionTokens;
-use crate::analysis::traced::slot_number;
-use crate::tables::InstructionClass;
-use crate::tables::meaning::{Narrow, Role, Rule, Signal};
-use crate::token::{Arch, Capture, Fact, Index, OPS, Sealed, Token};
+use crate::analysis::recent_waves::ShortList;
+use crate::kernel::{Columns, Filter};
+use crate::tables::meaning::{Role, Rule, Signal};
+use crate::token::{Arch, Fact, Index, Token};
 
-/// A bit that the first pass sets in every token. A mask with it picks all tokens of its key.
-const ALWAYS: u64 = 1 << 63;
+/// After starting again this often, a thread leaves its whole batch to be read in stream order.
+const MOST_STARTS: usize = 64;
 
 /// How the tokens of one generation are picked and read.
 pub(super) struct Tables {
+    arch: Arch,
     index: &'static Index,
     traced: TracedSlots,
-    /// By key: a token is picked if it has one of these bits set.
-    pick_masks: [u64; 256],
-    /// By key, for tokens that are one instruction and nothing else.
-    plain: [Option<Plain>; 256],
+    /// Passes the tokens that may be instructions, or state facts.
+    filter: Filter,
+    plain: Plain,
     /// By key: whether the token can be an instruction.
     issues: [bool; 256],
     /// By key: whether the token can come between one wave's instructions and another's, or hide some.
     interrupts: [bool; 256],
-    /// By op, and then by class for the tokens that have no op.
-    classes: [Option<InstructionClass>; 2 * OPS],
-}
-
-/// Where a token that is one instruction has its fields.
-#[derive(Clone, Copy)]
-struct Plain {
-    simd: Narrow,
-    wave: Narrow,
-    op: Narrow,
-    /// The position in [`Tables::classes`] that the op counts from.
-    first_class: u32,
 }
 
 impl Tables {
     pub(super) fn new(arch: Arch, traced: TracedSlots) -> Self {
         let index = arch.meaning();
-        let class = |at: usize| match at.checked_sub(OPS) {
-            None => index.class(at as u32),
-            Some(class) => InstructionClass::ALL.get(class).copied(),
-        };
-        let pick_mask = |key| {
-            let for_facts = index.notable.flags(key as u8).map_or(ALWAYS, u64::from);
-            index.rules(key as u8).iter().map(instruction_mask).fold(for_facts, |all, bits| all | bits)
-        };
+        let flags = |key| index.rules(key).iter().map(instruction_flags).fold(index.notable.flags(key), |a, b| a | b);
         let plays = |wanted: fn(&Role) -> bool| {
             std::array::from_fn(|key| index.rules(key as u8).iter().any(|rule| wanted(&rule.role)))
         };
         Self {
+            arch,
             index,
             traced,
-            pick_masks: std::array::from_fn(pick_mask),
-            plain: std::array::from_fn(|key| Plain::of(index.rules(key as u8))),
+            filter: Filter::of_flags(flags),
+            plain: Plain::new(arch),
             issues: plays(Role::is_instruction),
             interrupts: plays(|role| {
                 matches!(role, Role::WaveStart { .. } | Role::WaveEnd { .. } | Role::Signal(Signal::Loss))
             }),
-            classes: std::array::from_fn(class),
         }
+    }
+
+    fn has_list(&self) -> bool {
+        self.arch.layout().recent_waves.is_some()
     }
 }
 
 /// Bits of which a token has at least one set, if it reports an instruction by this rule.
-fn instruction_mask(rule: &Rule) -> u64 {
+fn instruction_flags(rule: &Rule) -> u32 {
     match rule.role {
         // Most of these report no immediate, and a slot that does has this bit set.
         Role::Issue { slots, immediate: immediate @ 1.., .. } if in_head(slots) => {
-            u64::from(slots.mask & (0x5555_5555 << immediate.trailing_zeros())) << slots.start
+            (slots.mask & (0x5555_5555 << immediate.trailing_zeros())) << slots.start
         }
-        role if role.is_instruction() => ALWAYS,
+        role if role.is_instruction() => Filter::ALWAYS,
         _ => 0,
     }
 }
 
-fn in_head(field: Narrow) -> bool {
-    u32::from(field.start) + field.width() <= Capture::HEAD_BITS
-}
-
-impl Plain {
-    fn of(rules: &[Rule]) -> Option<Self> {
-        let [Rule { when, role, .. }] = rules else { return None };
-        let fixed = |class: InstructionClass| (OPS + class as usize) as u32;
-        let (simd, wave, op, first_class) = match *role {
-            Role::Instruction { simd, wave, op } if op.mask != 0 => (simd, wave, op, 0),
-            Role::Instruction { simd, wave, op } => (simd, wave, op, fixed(InstructionClass::Other)),
-            Role::VectorAlu { simd, wave } => (simd, wave, Narrow::ABSENT, fixed(InstructionClass::VectorAlu)),
-            Role::Immediate { simd, wave } => (simd, wave, Narrow::ABSENT, fixed(InstructionClass::Immediate)),
-            _ => return None,
-        };
-        (when.mask == 0 && [simd, wave, op].into_iter().all(in_head)).then_some(Self { simd, wave, op, first_class })
-    }
+/// Reads a run of tokens, and keeps what it found until that is joined to the stream.
+pub(super) struct Reader {
+    /// The tokens that tell of anything but instructions.
+    pub(super) facts: Vec<Token>,
+    pub(super) issue: Issue,
+    /// Reads the instructions that are not plain. It follows a list of recent waves that `list` cannot.
+    others: InstructionTokens,
+    list: ShortList,
+    block: Box<Block>,
 }
 
 /// One thread's findings in its latest batch.
 #[derive(Default)]
 pub(super) struct Batch {
-    /// The positions of the tokens that the first pass picked.
-    picked: Vec<u32>,
-    /// The tokens that tell of anything but instructions.
-    pub(super) facts: Vec<Token>,
-    pub(super) issue: Issue,
+    /// The rows that pass the filter.
+    rows: Vec<u32>,
+    /// How many of those are left to be read in stream order.
+    opening: usize,
+    /// Has the findings in the others.
+    rest: Option<Reader>,
 }
 
+/// Reads the batches' openings, and so knows the true list of recent waves.
+#[derive(Default)]
+pub(super) struct Openings(Option<Reader>);
+
 impl Batch {
-    /// The first pass.
-    pub(super) fn pick(&mut self, tables: &Tables, tokens: &[Token]) {
-        self.picked.resize(tokens.len(), 0);
-        let picked = &mut self.picked[..];
-        let mut count = 0;
-        for (position, token) in tokens.iter().enumerate() {
-            let bits = token.capture().head();
-            picked[count] = position as u32;
-            count += usize::from((bits | ALWAYS) & tables.pick_masks[usize::from(bits as u8)] != 0);
+    /// Reads all that needs nothing from the batches before.
+    pub(super) fn read(&mut self, tables: &Tables, columns: &Columns) {
+        let reader = self.rest.get_or_insert_with(|| Reader::new(tables));
+        columns.sift(&tables.filter, &mut self.rows);
+        self.opening = 0;
+        if !tables.has_list() {
+            reader.read::<false>(tables, columns, &self.rows, false);
+            return;
         }
-        self.picked.truncate(count);
+        let starts = if tables.plain.covers_list { MOST_STARTS } else { 0 };
+        for _ in 0..starts {
+            reader.list = ShortList::NEW;
+            let Some(taken) = reader.read::<true>(tables, columns, &self.rows[self.opening..], true) else { return };
+            reader.forget();
+            self.opening += taken;
+        }
+        reader.list = ShortList::NEW;
+        self.opening = self.rows.len();
     }
 
-    /// The second pass. `instructions` reads those that are not plain and, if `IN_ORDER`, follows the recent waves.
-    pub(super) fn read<const IN_ORDER: bool>(
+    /// Reads the opening, and hands its findings and then the rest's to `join`. Call it in stream order.
+    pub(super) fn complete(
         &mut self,
         tables: &Tables,
-        tokens: &[Token],
-        instructions: &mut InstructionTokens,
+        columns: &Columns,
+        openings: &mut Openings,
+        mut join: impl FnMut(&mut Reader),
     ) {
-        let Self { picked, facts, issue } = self;
-        facts.clear();
-        let mut times = Times::NONE;
-        for token in picked.iter().map(|&position| &tokens[position as usize]) {
-            let bits = token.capture().head();
-            let key = usize::from(bits as u8);
-            if let Some(plain) = &tables.plain[key] {
-                let class = tables.classes[(plain.first_class + plain.op.of(bits)) as usize % (2 * OPS)];
-                let simd = plain.simd.of(bits);
-                let mut slot = slot_number(simd, plain.wave.of(bits));
-                if IN_ORDER {
-                    let listed =
-                        instructions.follow(token).map_or(NO_SLOT, |wave| slot_number(simd, (wave as u8).into()));
-                    slot = select_unpredictable(plain.wave.mask == 0, listed, slot);
+        let rest = self.rest.as_mut().expect("the batch was read");
+        if tables.has_list() {
+            let reader = openings.0.get_or_insert_with(|| Reader::new(tables));
+            if self.opening > 0 {
+                reader.read::<true>(tables, columns, &self.rows[..self.opening], false);
+                join(reader);
+            }
+            reader.list.append(rest.list);
+        }
+        join(rest);
+    }
+}
+
+impl Reader {
+    fn new(tables: &Tables) -> Self {
+        Self {
+            facts: Vec::new(),
+            issue: Issue::default(),
+            others: InstructionTokens::new(tables.arch),
+            list: ShortList::NEW,
+            block: Box::new(Block::new()),
+        }
+    }
+
+    fn forget(&mut self) {
+        self.facts.clear();
+        self.issue.hand_over_all(0);
+        self.issue.marks.clear();
+        self.issue.take_unplaced();
+    }
+
+    /// Reads the tokens in `rows`, and follows the list of recent waves if `HAS_LIST`. With `stops_at_empty` it stops
+    /// after the first token that names an empty entry, and gives the number of rows that it took.
+    fn read<const HAS_LIST: bool>(
+        &mut self,
+        tables: &Tables,
+        columns: &Columns,
+        rows: &[u32],
+        stops_at_empty: bool,
+    ) -> Option<usize> {
+        let mut plain_reader = columns.reader();
+        let mut whole_reader = columns.reader();
+        self.issue.times = Times::NONE;
+        for (first, rows) in (0..).step_by(Block::LEN).zip(rows.chunks(Block::LEN)) {
+            self.block.read::<HAS_LIST>(&tables.plain, &mut plain_reader, rows);
+            if HAS_LIST && let Some(index) = self.block.follow(&tables.plain, &mut self.list, stops_at_empty) {
+                return Some(first + index + 1);
+            }
+            let mut done = 0;
+            while done < rows.len() {
+                done += self.issue.add(&self.block.instructions[done..rows.len()], &self.block.times[done..]);
+                if let Some(&row) = rows.get(done) {
+                    self.read_whole(tables, &whole_reader.read(row as usize).token());
+                    done += 1;
                 }
-                times = issue.add(times, token.time(), slot, class);
-                continue;
-            }
-            if tables.interrupts[key] {
-                tables.index.facts(token, |fact| match fact {
-                    Fact::Signal(Signal::Loss) => issue.lose(facts.len()),
-                    Fact::Launch { location, .. }
-                    | Fact::Graphics { location, .. }
-                    | Fact::Switch { location, .. }
-                    | Fact::WaveEnd { location } => {
-                        if let Some(slot) = tables.traced.slot_at(location) {
-                            issue.change_wave(slot, facts.len());
-                        }
-                    }
-                    _ => {}
-                });
-            }
-            if tables.index.notable.passes(bits as u32) {
-                facts.push(*token);
-            }
-            if tables.issues[key] {
-                instructions.read(token, |found| {
-                    let slot = found.slot_number().unwrap_or(NO_SLOT);
-                    issue.count_release(slot, found.class());
-                    times = issue.add(times, found.time(), slot, Some(found.class()));
-                });
             }
         }
-        issue.end_batch(times, facts.len());
+        self.issue.hand_over_all(self.facts.len());
+        None
+    }
+
+    /// Reads a token that is not plain.
+    fn read_whole(&mut self, tables: &Tables, token: &Token) {
+        let Self { facts, issue, others, .. } = self;
+        let key = usize::from(token.key());
+        if tables.interrupts[key] {
+            tables.index.facts(token, |fact| match fact {
+                Fact::Signal(Signal::Loss) => issue.lose(facts.len()),
+                Fact::Launch { location, .. }
+                | Fact::Graphics { location, .. }
+                | Fact::Switch { location, .. }
+                | Fact::WaveEnd { location } => {
+                    if let Some(slot) = tables.traced.slot_at(location) {
+                        issue.change_wave(slot, facts.len());
+                    }
+                }
+                _ => {}
+            });
+        }
+        facts.extend(tables.index.sift(std::slice::from_ref(token)));
+        if tables.issues[key] {
+            others.read(token, |found| {
+                issue.add_any(Packed::new(found.slot_number(), Some(found.class())), found.time())
+            });
+        }
     }
 }

@@ -5,14 +5,13 @@ use std::fmt;
 use std::io::{self, Read};
 
 use super::Limit;
-use super::batch::{Batch, Tables};
+use super::batch::{Batch, Openings, Reader, Tables};
 use super::issue::Mark;
 use super::kernels::{self, Kernels};
 use super::unit::Unit;
-use crate::analysis::instruction::InstructionTokens;
 use crate::analysis::{Activity, Health, Step, TracedSlots};
 use crate::container::Stream;
-use crate::kernel::Kernel;
+use crate::kernel::{Columns, Kernel};
 use crate::run::{EngineClock, KernelTable, Outcome, ReadOptions, Reading};
 use crate::tables::layout::CAPTURE;
 use crate::token::Token;
@@ -68,21 +67,13 @@ impl Engine {
         let mut totals = Totals::new(stream, &reading);
         let mut has_captures = false;
 
-        // Where a token names its wave by those before it, instructions can be read only in stream order.
-        let in_order = arch.layout().recent_waves.is_some();
-        let mut instructions = InstructionTokens::new(arch);
-        let map = |tokens: &[Token], batch: &mut Batch| {
-            batch.pick(&tables, tokens);
-            if !in_order {
-                batch.read::<false>(&tables, tokens, &mut InstructionTokens::new(arch));
-            }
-        };
-        let Ok(mut outcome) = reading.decode(map, |tokens, batch| {
-            if in_order {
-                batch.read::<true>(&tables, tokens, &mut instructions);
-            }
-            has_captures = has_captures || batch.facts.iter().any(is_capture);
-            totals.join(batch, &mut activity);
+        let mut openings = Openings::default();
+        let map = |columns: &Columns, batch: &mut Batch| batch.read(&tables, columns);
+        let Ok(mut outcome) = reading.columns(map, |columns, batch| {
+            batch.complete(&tables, columns, &mut openings, |found| {
+                has_captures = has_captures || found.facts.iter().any(is_capture);
+                totals.join(found, &mut activity);
+            });
             Ok::<_, Infallible>(())
         });
 
@@ -145,7 +136,7 @@ impl Totals {
     }
 
     /// Takes in the stream's next batch, and leaves it ready for another.
-    fn join(&mut self, batch: &mut Batch, activity: &mut Activity) {
+    fn join(&mut self, batch: &mut Reader, activity: &mut Activity) {
         self.unit.begin_batch(&mut batch.issue);
         let mut facts_taken = 0;
         for mark in &batch.issue.marks {
@@ -159,6 +150,7 @@ impl Totals {
             }
         }
         activity.push(&batch.facts[facts_taken..], |time, step| self.take(time, step));
+        batch.facts.clear();
         batch.issue.marks.clear();
         batch.issue.floor = self.unit.floor();
     }

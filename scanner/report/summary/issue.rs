@@ -4,11 +4,55 @@ use std::hint::select_unpredictable;
 use std::mem;
 
 use super::mix::Counts;
+use crate::analysis::instruction::may_be_release;
 use crate::analysis::traced::SLOTS;
 use crate::tables::InstructionClass;
 
 /// Stands for the slot of an instruction that belongs to no traced wave.
-pub(super) const NO_SLOT: usize = SLOTS;
+const NO_SLOT: usize = SLOTS;
+/// Stands for the slot of a token that must be read in full.
+const NOT_PLAIN: usize = SLOTS + 1;
+const ALL_SLOTS: usize = SLOTS + 2;
+
+/// An instruction in 16 bits: the number of its slot, above the index of its class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Packed(pub(super) u16);
+
+impl Packed {
+    pub(super) const CLASS_BITS: u32 = 5;
+    /// The indices that fit. One past the last class marks a token that reports no instruction.
+    const CLASSES: usize = 1 << Self::CLASS_BITS;
+    /// Stands for a token that must be read in full.
+    pub(super) const NOT_PLAIN: Self = Self::new(Some(NOT_PLAIN), None);
+
+    pub(super) const fn new(slot: Option<usize>, class: Option<InstructionClass>) -> Self {
+        const { assert!(InstructionClass::ALL.len() < Self::CLASSES && ALL_SLOTS * Self::CLASSES <= 1 << 16) };
+        let slot = if let Some(slot) = slot { slot } else { NO_SLOT };
+        let class = if let Some(class) = class { class as usize } else { InstructionClass::ALL.len() };
+        Self((slot * Self::CLASSES + class) as u16)
+    }
+
+    /// Adds `wave` to the number of the slot.
+    #[inline(always)]
+    pub(super) fn in_wave(self, wave: u8) -> Self {
+        Self(self.0 + (u16::from(wave) << Self::CLASS_BITS))
+    }
+
+    /// The same class, in no slot.
+    pub(super) fn unplaced(self) -> Self {
+        Self((NO_SLOT * Self::CLASSES + self.class()) as u16)
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        usize::from(self.0) / Self::CLASSES
+    }
+
+    #[inline(always)]
+    fn class(self) -> usize {
+        usize::from(self.0) % Self::CLASSES
+    }
+}
 
 /// An instruction.
 #[derive(Clone, Copy)]
@@ -22,7 +66,7 @@ pub(super) enum Mark {
     /// Two successive instructions. What came before a slot's first in the batch is known only to earlier batches.
     Step { slot: usize, before: Option<Issued>, after: Issued },
     /// What a slot issued since its last such mark. They are the instructions of the wave that was there when
-    /// `facts_before` of the batch's [facts](super::batch::Batch::facts) had come.
+    /// `facts_before` of the batch's [facts](super::batch::Reader::facts) had come.
     Issued { slot: usize, counts: Counts, last: Issued, facts_before: usize },
     /// A wave came to the slot or left it.
     WaveChange { slot: usize },
@@ -41,10 +85,26 @@ impl Times {
     pub(super) const NONE: Self = Self { count: 0, latest: u64::MAX };
 }
 
+/// What a slot's next instruction is compared with. It is apart from [`Slot`], so that the hot loop touches little.
+#[derive(Clone, Copy)]
+struct Latest {
+    time: u64,
+    /// The class of the slot's latest instruction, or [`WATCHED`](Self::WATCHED) if there is none.
+    class: u8,
+}
+
+impl Latest {
+    /// The class after which an immediate may be a barrier's release. An empty slot has it too, so that one test finds
+    /// both.
+    const WATCHED: u8 = InstructionClass::Message as u8;
+    const NONE: Self = Self { time: 0, class: Self::WATCHED };
+}
+
 #[derive(Clone, Copy, Default)]
 struct Slot {
-    latest: Option<Issued>,
-    counts: Counts,
+    /// Whether it has a latest instruction.
+    is_used: bool,
+    releases: u32,
 }
 
 pub(super) struct Issue {
@@ -53,50 +113,83 @@ pub(super) struct Issue {
     /// In stream order.
     pub(super) marks: Vec<Mark>,
     pub(super) times: Times,
-    slots: Box<[Slot; SLOTS + 1]>,
+    slots: Vec<Slot>,
+    latest: Box<[Latest; ALL_SLOTS]>,
+    /// By packed instruction. A batch has fewer than 2^32 tokens.
+    counts: Box<[u32; ALL_SLOTS * Packed::CLASSES]>,
     /// The slots that may have a latest instruction.
     used: Vec<usize>,
 }
 
 impl Default for Issue {
     fn default() -> Self {
-        let slots = vec![Slot::default(); SLOTS + 1].try_into().unwrap_or_else(|_| unreachable!("the length is right"));
-        Self { floor: 0, marks: Vec::new(), times: Times::NONE, slots, used: Vec::new() }
+        Self {
+            floor: 0,
+            marks: Vec::new(),
+            times: Times::NONE,
+            slots: vec![Slot::default(); SLOTS],
+            latest: Box::new([Latest::NONE; _]),
+            counts: vec![0; ALL_SLOTS * Packed::CLASSES].try_into().expect("the length is right"),
+            used: Vec::new(),
+        }
     }
 }
 
 impl Issue {
-    /// Takes in an instruction or, with no class, an op that reports none. `times` is passed through so that it stays
-    /// in registers.
-    #[inline(always)]
-    pub(super) fn add(&mut self, times: Times, time: u64, slot: usize, class: Option<InstructionClass>) -> Times {
-        let after = Issued { time, class: class.unwrap_or(InstructionClass::OtherSimd) };
-        let slot = select_unpredictable(after.class == InstructionClass::OtherSimd, NO_SLOT, slot);
-        if self.slots[slot].latest.is_none_or(|before| time.wrapping_sub(before.time) > self.floor) {
-            self.mark_step(slot, after);
-        }
-        self.slots[slot].latest = Some(after);
-        self.slots[slot].counts.count(class);
-        let latest = select_unpredictable(slot == NO_SLOT, times.latest, time);
-        Times { count: times.count + u64::from(latest != times.latest), latest }
-    }
-
-    /// Notes whether the slot's next instruction, which is of this class, may only release it from a barrier.
+    /// Takes in instructions with their times, up to the first token that is not plain. Returns how many it took.
     #[inline]
-    pub(super) fn count_release(&mut self, slot: usize, class: InstructionClass) {
-        let slot = &mut self.slots[slot];
-        if let Some(before) = slot.latest {
-            slot.counts.count_pair(before.class, class);
+    pub(super) fn add(&mut self, instructions: &[Packed], times: &[u64]) -> usize {
+        let mut done = 0;
+        loop {
+            done += self.add_ordinary(&instructions[done..], &times[done..]);
+            match instructions.get(done) {
+                None | Some(&Packed::NOT_PLAIN) => return done,
+                Some(&instruction) => self.add_any(instruction, times[done]),
+            }
+            done += 1;
         }
     }
 
-    #[cold]
-    fn mark_step(&mut self, slot: usize, after: Issued) {
-        if slot != NO_SLOT {
-            let before = self.slots[slot].latest;
-            self.used.extend(before.is_none().then_some(slot));
-            self.marks.push(Mark::Step { slot, before, after });
+    /// Takes in instructions for as long as they need only be counted, and returns how many those were.
+    #[inline(never)]
+    fn add_ordinary(&mut self, instructions: &[Packed], times: &[u64]) -> usize {
+        let Self { floor, times: mut seen, .. } = *self;
+        let all_latest = &mut *self.latest;
+        let counts = &mut *self.counts;
+        let mut done = 0;
+        for (&instruction, &time) in instructions.iter().zip(times) {
+            let latest = &mut all_latest[instruction.slot()];
+            if latest.class == Latest::WATCHED || time.wrapping_sub(latest.time) > floor {
+                break;
+            }
+            record(instruction, time, latest, counts, &mut seen);
+            done += 1;
         }
+        self.times = seen;
+        done
+    }
+
+    /// Takes in any instruction, such as a slot's first, or one that ends a long gap or releases it from a barrier.
+    pub(super) fn add_any(&mut self, instruction: Packed, time: u64) {
+        let slot = instruction.slot();
+        if slot != NO_SLOT {
+            let before = self.latest_in(slot);
+            let after = Issued { time, class: InstructionClass::ALL[instruction.class()] };
+            match before {
+                Some(before) => self.slots[slot].releases += u32::from(may_be_release(before.class, after.class)),
+                None => self.used.push(slot),
+            }
+            self.slots[slot].is_used = true;
+            if before.is_none_or(|before| time.wrapping_sub(before.time) > self.floor) {
+                self.marks.push(Mark::Step { slot, before, after });
+            }
+        }
+        record(instruction, time, &mut self.latest[slot], &mut self.counts, &mut self.times);
+    }
+
+    fn latest_in(&self, slot: usize) -> Option<Issued> {
+        let Latest { time, class } = self.latest[slot];
+        self.slots[slot].is_used.then(|| Issued { time, class: InstructionClass::ALL[usize::from(class)] })
     }
 
     pub(super) fn change_wave(&mut self, slot: usize, facts_before: usize) {
@@ -109,17 +202,18 @@ impl Issue {
         self.marks.push(Mark::Loss);
     }
 
-    pub(super) fn end_batch(&mut self, times: Times, facts: usize) {
-        self.times = times;
-        self.hand_over_all(facts);
-    }
-
     /// Takes the counts of the instructions that belong to no slot.
     pub(super) fn take_unplaced(&mut self) -> Counts {
-        mem::take(&mut self.slots[NO_SLOT].counts)
+        self.take_counts(NO_SLOT, 0)
     }
 
-    fn hand_over_all(&mut self, facts_before: usize) {
+    fn take_counts(&mut self, slot: usize, releases: u32) -> Counts {
+        let by_class = mem::take(&mut self.counts.as_chunks_mut::<{ Packed::CLASSES }>().0[slot]);
+        Counts::new(&by_class, releases)
+    }
+
+    /// Ends a batch, or what comes before a loss.
+    pub(super) fn hand_over_all(&mut self, facts_before: usize) {
         while let Some(slot) = self.used.pop() {
             self.hand_over(slot, facts_before);
         }
@@ -127,9 +221,25 @@ impl Issue {
 
     /// Moves what the slot has issued into a mark.
     fn hand_over(&mut self, slot: usize, facts_before: usize) {
-        if let Some(last) = self.slots[slot].latest.take() {
-            let counts = mem::take(&mut self.slots[slot].counts);
+        if let Some(last) = self.latest_in(slot) {
+            let releases = mem::take(&mut self.slots[slot]).releases;
+            self.latest[slot] = Latest::NONE;
+            let counts = self.take_counts(slot, releases);
             self.marks.push(Mark::Issued { slot, counts, last, facts_before });
         }
     }
+}
+
+#[inline(always)]
+fn record(
+    instruction: Packed,
+    time: u64,
+    latest: &mut Latest,
+    counts: &mut [u32; ALL_SLOTS * Packed::CLASSES],
+    times: &mut Times,
+) {
+    *latest = Latest { time, class: instruction.class() as u8 };
+    counts[usize::from(instruction.0)] += 1;
+    let issued_at = select_unpredictable(instruction.slot() == NO_SLOT, times.latest, time);
+    *times = Times { count: times.count + u64::from(issued_at != times.latest), latest: issued_at };
 }

@@ -16,6 +16,8 @@ const ROUNDED_BITS: Range<u32> = 5..12;
 /// Past this many stretches in an engine, only their total length is kept.
 pub(super) const MOST_STRETCHES: usize = 1 << 16;
 const OCCUPANCY_STEPS: usize = 256;
+/// Lives are counted this many at a time. Their tables are large, and would be out of the cache for each single one.
+const LIVES_AT_ONCE: usize = 1 << 15;
 
 /// One kernel in one engine.
 pub(super) struct Kernel {
@@ -104,6 +106,7 @@ pub(super) struct Kernels {
     life_bits: u32,
     /// How many more different lives can be kept before they are rounded further.
     life_room: usize,
+    uncounted_lives: Vec<(KernelId, u64)>,
     closed_stretches: usize,
 }
 
@@ -116,6 +119,7 @@ impl Kernels {
             simd_waves: vec![0; index.locations()],
             life_bits: u64::BITS,
             life_room: MOST_LIVES,
+            uncounted_lives: Vec::new(),
             closed_stretches: 0,
         }
     }
@@ -165,10 +169,19 @@ impl Kernels {
         if let Some(open) = &mut kernel.open {
             open.cycles.end = time;
         }
-        if wave.lifetime().is_some_and(|life| kernel.lives.add(life, self.life_bits)) {
-            match self.life_room.checked_sub(1) {
-                Some(room) => self.life_room = room,
-                None => self.coarsen_lives(),
+        self.uncounted_lives.extend(wave.lifetime().map(|life| (id, life)));
+        if self.uncounted_lives.len() == LIVES_AT_ONCE {
+            self.count_lives();
+        }
+    }
+
+    fn count_lives(&mut self) {
+        for (id, life) in std::mem::take(&mut self.uncounted_lives) {
+            if self.kernels[id.index()].lives.add(life, self.life_bits) {
+                match self.life_room.checked_sub(1) {
+                    Some(room) => self.life_room = room,
+                    None => self.coarsen_lives(),
+                }
             }
         }
     }
@@ -188,6 +201,7 @@ impl Kernels {
 
     /// The kernels that did anything, and the limits that were passed. Every wave must have left.
     pub(super) fn finish(mut self) -> (Vec<Kernel>, Vec<Limit>) {
+        self.count_lives();
         self.kernels.retain(|kernel| kernel.dispatches > 0 || kernel.waves > 0);
         self.kernels.iter_mut().for_each(|kernel| kernel.close_stretch(&mut self.closed_stretches));
         self.kernels.shrink_to_fit();

@@ -1,13 +1,13 @@
 //! The distribution of wave lives, in bounded memory.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::Life;
 
 /// How often each life occurred.
 #[derive(Default)]
 pub(super) struct Lives {
-    counts: BTreeMap<u64, u64>,
+    counts: HashMap<u64, u64>,
     extremes: Option<(u64, u64)>,
 }
 
@@ -37,8 +37,10 @@ impl Lives {
     pub(super) fn summarize(&self) -> Option<Life> {
         let (shortest, longest) = self.extremes?;
         let half = self.counts.values().sum::<u64>().div_ceil(2);
+        let mut counts = Vec::from_iter(&self.counts);
+        counts.sort_unstable();
         let mut seen = 0;
-        let (&median, _) = self.counts.iter().find(|&(_, count)| {
+        let (&median, _) = counts.into_iter().find(|&(_, count)| {
             seen += count;
             seen >= half
         })?;

@@ -10,16 +10,15 @@ const CLASSES: usize = InstructionClass::ALL.len();
 /// The tokens of each class.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
-    /// The last entry takes the ops that report no instruction, which spares a branch.
-    by_class: [u64; CLASSES + 1],
+    by_class: [u64; CLASSES],
     /// The immediates that directly follow a message of their wave.
     releases: u64,
 }
 
 impl Counts {
-    #[inline(always)]
-    pub(super) fn count(&mut self, class: Option<InstructionClass>) {
-        self.by_class[class.map_or(CLASSES, |class| class as usize)] += 1;
+    /// `by_class` may go on past the last class.
+    pub(super) fn new(by_class: &[u32], releases: u32) -> Self {
+        Self { by_class: std::array::from_fn(|class| by_class[class].into()), releases: releases.into() }
     }
 
     /// Takes note of two successive instructions of one wave.
@@ -34,7 +33,7 @@ impl Counts {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.by_class[..CLASSES].iter().all(|&count| count == 0)
+        self.by_class.iter().all(|&count| count == 0)
     }
 
     /// Each class that occurs with its count, the most frequent first.

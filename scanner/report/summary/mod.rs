@@ -16,6 +16,7 @@
 //! ```
 
 mod batch;
+mod block;
 mod engine;
 mod issue;
 mod join;
@@ -23,6 +24,7 @@ mod kernels;
 mod limit;
 mod lives;
 mod mix;
+mod plain;
 mod unit;
 mod verdict;
 #[cfg(feature = "report")]

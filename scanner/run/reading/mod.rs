@@ -15,8 +15,8 @@ use watched::Watched;
 
 use crate::analysis::{Activity, Health, Step};
 use crate::container::Stream;
-use crate::decode::{Decoder, End, Scanner};
-use crate::kernel::Kernel;
+use crate::decode::{ColumnDecoder, Decoder, End, Scanner};
+use crate::kernel::{Columns, Filter, Kernel, TokenRef};
 use crate::tables::Kind;
 use crate::token::{Arch, Capture, Chip, Header, Record, Token};
 
@@ -178,6 +178,46 @@ impl<'a> Reading<'a> {
         Ok(self.conclude(Halt::settle(end)?, health))
     }
 
+    /// As [`decode`](Self::decode), with the tokens in [`Columns`], which cost less to count and to filter. They hold
+    /// every token, whatever [`only`](Self::only) says.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `sink`.
+    pub fn columns<S: Default, E: Send>(
+        self,
+        map: impl Fn(&Columns, &mut S) + Sync,
+        mut sink: impl FnMut(&Columns, &mut S) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        self.pick(|_| 0, map, |columns, _, scratch| sink(columns, scratch))
+    }
+
+    /// As [`columns`](Self::columns), but `sink` also gets whole tokens: those that have one of their key's `flags`,
+    /// and those that bear on health.
+    fn pick<S: Default, E: Send>(
+        mut self,
+        flags: impl Fn(u8) -> u32,
+        map: impl Fn(&Columns, &mut S) + Sync,
+        mut sink: impl FnMut(&Columns, &[Token], &mut S) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let filter = Filter::of_flags(|key| flags(key) | self.arch.meaning().health.flags(key));
+        let mut health = Health::new();
+        let end = ColumnDecoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token).read_map(
+            &mut self.source,
+            |columns, (picked, of_batch, scratch): &mut (Vec<Token>, Health, S)| {
+                picked.clear();
+                picked.extend(columns.select(&filter).map(TokenRef::token));
+                of_batch.push(picked);
+                map(columns, scratch);
+            },
+            |columns, (picked, of_batch, scratch)| {
+                health.append(of_batch);
+                sink(columns, picked, scratch).map_err(Halt::Sink)
+            },
+        );
+        Ok(self.conclude(Halt::settle(end)?, health))
+    }
+
     /// As [`decode`](Self::decode), for the rare tokens that a [`Scanner`] finds. It sees no losses or stalls.
     ///
     /// # Errors
@@ -216,12 +256,14 @@ impl<'a> Reading<'a> {
                 *failure = visit(time, step).err();
             }
         };
-        let kinds = Activity::kinds(self.arch);
-        let sink = |tokens: &[Token], (): &mut ()| {
+        let read_keys = self.arch.keys_of(Activity::kinds(self.arch));
+        let notable = &self.arch.meaning().notable;
+        let flags = |key: u8| if read_keys[usize::from(key)] { notable.flags(key) } else { 0 };
+        let sink = |_: &Columns, tokens: &[Token], (): &mut ()| {
             activity.push(tokens, |time, step| visit_until_failure(&mut failure, time, step));
             failure.take().map_or(Ok(()), Err)
         };
-        let mut outcome = self.only(kinds).decode(|_, ()| {}, sink)?;
+        let mut outcome = self.pick(flags, |_, ()| {}, sink)?;
         activity.finish(outcome.last_time(), |time, step| visit_until_failure(&mut failure, time, step));
         outcome.unfollowed_loads = activity.unfollowed_loads();
         failure.map_or(Ok(outcome), Err)

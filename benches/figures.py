@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Retakes the figures of docs/performance.md, prints them, and writes them into the page. Run it on a quiet machine.
+
+It needs Linux with `perf`, the real traces beside the checkout, 4.5 GiB of scratch space and about ten minutes.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from in_order import COMMANDS, share_in_order
+
+CHECKOUT: Path = Path(__file__).resolve().parents[1]
+TARGET: Path = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
+# Where the benchmarks leave their tables, their chart and their long traces.
+SCRATCH: Path = TARGET / "tmp"
+PAGE: Path = CHECKOUT / "docs/performance.md"
+
+
+def cargo(*arguments: str) -> None:
+    subprocess.run(["cargo", *arguments], cwd=CHECKOUT, check=True)
+
+
+def machine() -> str:
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    cpu = f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
+    rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
+    return f"The figures are from {os.cpu_count()} cores of an {cpu}, with Linux and Rust {rust}.\n"
+
+
+def shares_in_order() -> str:
+    rows = [f"| Trace | {' | '.join(f'`{name}`' for name in COMMANDS)} |", "|---|" + "--:|" * len(COMMANDS)]
+    traces = SCRATCH.glob("long-*-busy-*-1024/*.att")
+    for trace in sorted(traces, key=lambda path: ("real" not in path.parent.name, path)):
+        shares = (f"{share_in_order(TARGET / 'release/sqtt', name, trace):.0%}" for name in COMMANDS)
+        rows.append(f"| {trace.parent.name.split('-')[1]} | {' | '.join(shares)} |")
+    return "\n".join(rows) + "\n"
+
+
+def building() -> str:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
+        start = time.perf_counter()
+        cargo("build", "--release", "--package", "sqtt", "--target-dir", folder)
+        seconds = time.perf_counter() - start
+    return f"A clean release build of the library with no features, its generator included, takes {seconds:.0f} s.\n"
+
+
+def main() -> None:
+    cargo("bench", "--package", "sqtt", "--bench", "throughput", "--", "bulk")
+    cargo("bench", "--package", "sqtt-cli", "--bench", "commands", "--", "long")
+    figures = {
+        "machine": machine(),
+        "commands": (SCRATCH / "commands.md").read_text(),
+        "in-order": shares_in_order(),
+        "library": (SCRATCH / "throughput.md").read_text(),
+        "building": building(),
+    }
+    page = PAGE.read_text()
+    for name, text in figures.items():
+        print(f"\n{text}", end="")
+        before, rest = page.split(f"<!-- {name} -->\n")
+        _, after = rest.split("<!-- end -->\n", 1)
+        page = f"{before}<!-- {name} -->\n{text}<!-- end -->\n{after}"
+    PAGE.write_text(page)
+    shutil.copy(SCRATCH / "throughput.svg", PAGE.parent)
+
+
+if __name__ == "__main__":
+    main()
