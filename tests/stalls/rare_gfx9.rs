@@ -78,5 +78,5 @@ fn issues_that_get_no_instruction_token_do_not_pile_up() {
     }
     built.inst(0, 1);
     let wave = built.walk(&[ADD, END]).0.remove(0);
-    assert_eq!((wave.records[0].start(), path(&wave)), (built.now() - 4 * 4095, "-".into()));
+    assert_eq!((wave.records[0].start(), path(&wave)), (built.now() - 4 * 63, "-".into()));
 }

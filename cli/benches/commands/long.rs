@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::SCRATCH;
 use crate::measure::{peak_mebibytes, race};
 use crate::options::{COMMANDS, Options, command};
-use crate::traces::Trace;
+use crate::traces::{SAMPLE_KERNEL, Trace};
 use crate::workloads::Reference;
 
 const ROUNDS: usize = 5;
@@ -41,14 +41,21 @@ pub fn run(options: &Options, reference: Option<&Reference>) {
     // The table of `docs/performance.md`.
     let mut table = "| Trace | Command | Seconds | Over the walk's time | Speed-up | MiB |\n".to_owned();
     table += "|---|---|--:|--:|--:|--:|\n";
-    for trace in Trace::all(options, Some(reference), options.mebibytes) {
+    // Other made-up traces follow no code, so they leave out the walk and the sums by instruction.
+    let walks_code = |target: &Target| target.command == "hotspots";
+    let with_code = targets.iter().filter(|target| walks_code(target));
+    let with_code = with_code.filter_map(|_| Trace::of_sample_kernel(options, options.mebibytes));
+    for trace in Trace::all(options, Some(reference), options.mebibytes).chain(with_code) {
         let walk = (0..ROUNDS).map(|_| time_walk(reference, &trace)).min().unwrap();
         println!("\n{}: walk_decode takes {walk:.2?}", trace.title());
         println!(
             "{:10}{:>11}{:>10}{:>10}{:>10}{:>8}  {:14}{:14}speed-up",
             "command", "2 threads", "1 thread", "speed-up", "peak MiB", "/ walk", "first", "tuned"
         );
-        for target in &targets {
+        let runs_sample = trace.mix == SAMPLE_KERNEL;
+        let label =
+            if runs_sample { format!("{}, {SAMPLE_KERNEL}", trace.generation) } else { trace.generation.into() };
+        for target in targets.iter().filter(|target| !runs_sample || walks_code(target)) {
             let name = &target.command;
             let Figures { two, one, peak } = match measure(options, &trace, name) {
                 Ok(figures) => figures,
@@ -65,8 +72,7 @@ pub fn run(options: &Options, reference: Option<&Reference>) {
             print!("{name:10}{two:>11.2?}{one:>10.2?}{speed_up:>10.2}{peak:>10}{ratio:>8.2}  {first:14}{tuned:14}");
             println!("≥ {LEAST_SPEED_UP} {}", verdict(speed_up >= LEAST_SPEED_UP));
             let seconds = two.as_secs_f64();
-            table +=
-                &format!("| {} | `{name}` | {seconds:.2} | {ratio:.2} | {speed_up:.2} | {peak} |\n", trace.generation);
+            table += &format!("| {label} | `{name}` | {seconds:.2} | {ratio:.2} | {speed_up:.2} | {peak} |\n");
         }
     }
     fs::write(Path::new(SCRATCH).join("commands.md"), table).unwrap();

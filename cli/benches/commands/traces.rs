@@ -15,9 +15,15 @@ const REAL_GENERATION: &str = "gfx9";
 const REAL_FOLDER: &str = "../traces/rocprofv3/hipkittens";
 const REAL_NAME: &str = "382_26423_shader_engine_0_1.att";
 
+/// In place of a mix: waves run the sample kernel, whose code object lies beside the trace.
+pub const SAMPLE_KERNEL: &str = "matmul";
+const SAMPLE_GENERATION: &str = "gfx12";
+const SAMPLE_OBJECT: &str = "matmul_gfx1201_code_object_id_1.out";
+const SAMPLE_NAME: &str = "matmul_0_shader_engine_0_1.att";
+
 pub struct Trace {
     pub generation: &'static str,
-    /// `busy` or `control`.
+    /// `busy`, `control` or [`SAMPLE_KERNEL`].
     pub mix: &'static str,
     pub path: PathBuf,
     /// It is a real dispatch many times over, with its code objects beside it. Otherwise `synth` wrote it.
@@ -31,6 +37,12 @@ impl Trace {
         wanted.map(move |generation| Self::new(options, reference, generation, "busy", mebibytes))
     }
 
+    /// A trace of the sample kernel, if its generation is wanted.
+    pub fn of_sample_kernel(options: &Options, mebibytes: u64) -> Option<Self> {
+        let is_wanted = options.wants(SAMPLE_GENERATION, &GENERATIONS);
+        is_wanted.then(|| Self::new(options, None, SAMPLE_GENERATION, SAMPLE_KERNEL, mebibytes))
+    }
+
     pub fn new(
         options: &Options,
         reference: Option<&Reference>,
@@ -39,7 +51,11 @@ impl Trace {
         mebibytes: u64,
     ) -> Self {
         let reference = reference.filter(|_| generation == REAL_GENERATION && mix == "busy");
-        let (origin, name) = if reference.is_some() { ("real", REAL_NAME) } else { ("synth", "synth.att") };
+        let (origin, name) = match (reference, mix) {
+            (Some(_), _) => ("real", REAL_NAME),
+            (None, SAMPLE_KERNEL) => ("synth", SAMPLE_NAME),
+            (None, _) => ("synth", "synth.att"),
+        };
         let folder = Path::new(SCRATCH).join(format!("long-{generation}-{mix}-{origin}-{mebibytes}"));
         if !folder.is_dir() {
             // Under another name until it is whole, so that an interrupted run leaves no short trace behind.
@@ -79,8 +95,13 @@ fn repeat_real(reference: &Reference, mebibytes: u64, path: &Path) {
 
 fn synthesise(binary: &Path, generation: &str, mix: &str, mebibytes: u64, path: &Path) {
     let mut synth = Command::new(binary);
-    synth
-        .args(["synth", "--arch", generation, "--mix", mix, "--size", &format!("{mebibytes}MiB"), "--output"])
-        .arg(path);
+    synth.args(["synth", "--arch", generation, "--size", &format!("{mebibytes}MiB"), "--output"]).arg(path);
+    if mix == SAMPLE_KERNEL {
+        let object = path.with_file_name(SAMPLE_OBJECT);
+        fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("../samples/matmul").join(SAMPLE_OBJECT), &object).unwrap();
+        synth.arg("--code").arg(object);
+    } else {
+        synth.args(["--mix", mix]);
+    }
     crate::measure::time(&mut synth).unwrap();
 }

@@ -3,406 +3,215 @@
 //! An issue token says, for one SIMD and one turn, which slots began to stall, issued or ran an immediate. An instruction
 //! token follows for each that issued, with its class. It belongs to the wave's oldest *open* issue, and often comes after
 //! the wave's next one. So each slot has a queue of what issue tokens said, which its instruction tokens work off.
+//!
+//! [`Slot`] has the rules. Nearly every instruction is a plain case of them, which [`IssueSlots::complete_usual`] takes
+//! straight from the batch's lists.
 
 use std::hint::select_unpredictable;
 
 use super::events::{Event, Events, Numbering, op};
+use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention};
+use super::issue_slot::{Said, Slot, TURN, lateness};
 use super::watcher::{Change, Watcher};
-use super::{Consumer, Destination, InstructionRecord, Note, Trail};
+use super::{Consumer, InstructionRecord, Trail};
 use crate::tables::RecordClass;
-use crate::tables::meaning::OpEffect;
-use crate::token::{Arch, Header, OPS, OpRule};
+use crate::tables::meaning::{OpEffect, Role};
+use crate::token::{Index, OPS, OpRule, Sealed};
 
-/// The SIMDs take turns to issue, so each has a turn every this many cycles. No record is shorter.
-pub(crate) const TURN: u64 = 4;
 /// The value that AMD's decoder starts its guess of the phase from.
 const FIRST_PHASE: u64 = 3;
-/// A slot's queue holds no more than this. Real ones hold two or three.
-const QUEUE_LIMIT: usize = 4096;
-
-const NO_STALL: u64 = u64::MAX;
-/// Ends a queue twice over, so that a look ahead needs no check. It comes after every position.
-const QUEUE_END: Event = Event { time: 0, detail: u32::MAX, slot: 0, op: op::RARE };
-/// The position of what is left from earlier batches, which comes before all of this batch.
-const EARLIER: u32 = 0;
 
 pub(super) struct IssueSlots {
+    index: &'static Index,
+    issue: IssueRule,
     rules: Box<[OpRule; OPS]>,
-    slots: Vec<Slot>,
+    /// By an event's op: the class and the lag of an instruction that does nothing else.
+    usual: Box<[Option<(RecordClass, u8)>; 2 * OPS]>,
+    lanes: Vec<Lane>,
     /// A guess at the cycle, within a turn, on which the first SIMD issues. It ties all the waves of a stream together.
     phase: u64,
 }
 
-struct Slot {
-    queue: Vec<Event>,
-    /// The first event of `queue` that has not been worked off.
-    head: usize,
-    simd: u64,
-    /// When the wave began the stall that its next issue will end.
-    stalled_at: u64,
-    state: State,
-    trail: Option<Trail>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    /// The only state in which the wave's tokens count.
-    Running,
-    Empty,
-    /// In the trap handler, until that sets the program counter.
-    Trapped,
-    /// A context save has begun.
-    Saving,
-    Saved,
-    /// Back in its slot, and in the handler.
-    Restored,
+/// A slot, and its place in the batch.
+struct Lane {
+    /// The index of the first mention in its list that it has not taken in.
+    next: usize,
+    /// How many more records the quick way may append. It is 0 whenever the slot is in an unusual state.
+    room: u32,
+    /// The end of its wave's last record, if there is room.
+    busy_until: u64,
+    slot: Slot,
 }
 
 impl IssueSlots {
-    pub(super) fn new(arch: Arch, header: Option<Header>, numbering: Numbering) -> Self {
-        let slot = |number| Slot {
-            queue: vec![QUEUE_END; 2],
-            head: 0,
-            simd: numbering.simd_and_slot(number).0.into(),
-            stalled_at: NO_STALL,
-            state: State::Empty,
-            trail: None,
+    pub(super) fn new(index: &'static Index, rules: Box<[OpRule; OPS]>, numbering: Numbering) -> Option<Self> {
+        let usual_of = |op: usize| {
+            let rule = rules.get(op).filter(|rule| rule.effect == OpEffect::Plain)?;
+            rule.class.zip(rule.cycles.try_into().ok())
         };
-        let slots = (0..numbering.count()).map(slot).collect();
-        Self { rules: arch.meaning().op_rules(header), slots, phase: FIRST_PHASE }
+        let lane =
+            |number| Lane { next: 0, room: 0, busy_until: 0, slot: Slot::new(numbering.simd_and_slot(number).0) };
+        Some(Self {
+            index,
+            issue: IssueRule::of(index)?,
+            usual: Box::new(std::array::from_fn(usual_of)),
+            rules,
+            lanes: (0..numbering.count()).map(lane).collect(),
+            phase: FIRST_PHASE,
+        })
     }
 
     pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
-        for (slot, issues) in self.slots.iter_mut().zip(&events.by_slot) {
-            slot.refill(issues, consumer);
+        let lists = &events.issues;
+        for (number, lane) in self.lanes.iter_mut().enumerate() {
+            lane.next = lists.start_of(number);
         }
         let mut rare = events.rare.iter();
-        for event in &events.in_order {
-            if let Some(&rule) = self.rules.get(usize::from(event.op)) {
-                self.complete(event, rule, watcher, consumer);
-            } else if let Some(token) = (event.op == op::RARE).then(|| rare.next()).flatten() {
-                watcher.read(token, consumer, |change, _, consumer| self.apply(change, event.detail, consumer));
+        let mut rest = &events.in_order[..];
+        loop {
+            if let Some(high_time) = lists.only_high_time() {
+                rest = self.complete_usual(rest, &lists.mentions, high_time);
+            }
+            let Some(event) = rest.split_off_first() else { break };
+            if event.op != op::RARE {
+                self.complete(event, lists, watcher, consumer);
+                continue;
+            }
+            let Some(token) = rare.next() else { break };
+            watcher.read(token, consumer, |change, _, consumer| self.apply(change, lists, event.detail, consumer));
+            // An instruction token of an unusual row comes whole.
+            let bits = token.capture().unmasked() as u64;
+            for role in self.index.roles(bits) {
+                if let Role::Instruction { simd, wave, op } = role {
+                    let slot = watcher.numbering.number(simd.of(bits), wave.of(bits));
+                    self.complete(&Event { slot, op: op.of(bits) as u16, ..*event }, lists, watcher, consumer);
+                }
             }
         }
+        for lane in &mut self.lanes {
+            lane.catch_up(lists, &self.issue, u32::MAX / 4, consumer);
+            lane.take_stock();
+        }
+    }
+
+    fn complete(&mut self, event: &Event, lists: &IssueLists, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+        let lane = &mut self.lanes[usize::from(event.slot)];
+        lane.catch_up(lists, &self.issue, event.detail, consumer);
+        lane.slot.complete(event, &self.rules[usize::from(event.op) % OPS], &mut self.phase, watcher, consumer);
+        lane.take_stock();
     }
 
     pub(super) fn finish(&mut self, consumer: &mut dyn Consumer) -> Vec<Trail> {
-        self.slots.iter_mut().filter_map(|slot| slot.vacate(u32::MAX, consumer)).collect()
-    }
-
-    /// Takes in an instruction token.
-    #[inline]
-    fn complete(&mut self, event: &Event, rule: OpRule, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
-        let now = event.detail;
-        let slot = &mut self.slots[usize::from(event.slot)];
-        if slot.state != State::Running {
-            return slot.complete_while_away(event, rule, watcher);
-        }
-        let Some(issue) = slot.next_open(now, consumer) else { return };
-        slot.head += 1;
-        let newer = slot.newer(now, issue);
-        let Some(trail) = &mut slot.trail else { return };
-
-        // An instruction cannot issue while the one before is still at it, so such an overlap means a wrong phase.
-        let mut free_from = 0;
-        let mut overlaps = false;
-        if let Some(before) = trail.records.last_mut() {
-            overlaps = issue < before.end();
-            before.trim(issue);
-            free_from = before.end();
-        }
-        if (overlaps & newer.is_none) | newer.overlaps {
-            self.phase += 1;
-        }
-
-        match rule.class.filter(|_| matches!(rule.effect, OpEffect::Plain | OpEffect::SetsPc)) {
-            Some(class) => {
-                let late = ((self.phase + slot.simd) % TURN + u64::from(rule.cycles)) / TURN * TURN;
-                let end = issue + TURN + event.time.saturating_sub(issue + late);
-                let has_stalled = slot.stalled_at < issue;
-                let start = select_unpredictable(has_stalled, slot.stalled_at.max(free_from), issue);
-                slot.stalled_at = select_unpredictable(has_stalled, NO_STALL, slot.stalled_at);
-                let duration = end.saturating_sub(start).max(TURN);
-                let record = InstructionRecord::new(class, start, issue.saturating_sub(start), duration);
-                trail.records.push(InstructionRecord { op: event.op, ..record });
-                if rule.effect == OpEffect::SetsPc {
-                    trail.await_address(Destination::Jumped);
-                }
-                trail.offer(consumer);
-            }
-            None => slot.complete_oddly(event, rule, issue),
-        }
-        if newer.starts_with_immediate {
-            slot.append_overlapping_immediate(now);
-        }
+        self.lanes.iter_mut().filter_map(|lane| lane.slot.vacate(consumer)).collect()
     }
 
     /// `now` is the position of the token that tells of `change`.
-    fn apply(&mut self, change: Change, now: u32, consumer: &mut dyn Consumer) {
+    fn apply(&mut self, change: Change, lists: &IssueLists, now: u32, consumer: &mut dyn Consumer) {
+        let mut apply_to = |lane: &mut Lane, change| {
+            lane.catch_up(lists, &self.issue, now, consumer);
+            lane.slot.apply(change, consumer);
+            lane.take_stock();
+        };
         match change {
-            Change::Launched(trail) => {
-                let slot = &mut self.slots[trail.slot];
-                if let Some(mut displaced) = slot.vacate(now, consumer) {
-                    displaced.close(consumer);
-                }
-                slot.occupy(*trail);
+            Change::Launched(ref trail) => apply_to(&mut self.lanes[trail.slot], change),
+            Change::Ended { slot, .. } | Change::Switched { slot, .. } | Change::ProgramCounter { slot, .. } => {
+                apply_to(&mut self.lanes[slot], change);
             }
-            Change::Ended { slot, time } => {
-                let slot = &mut self.slots[slot];
-                if matches!(slot.state, State::Running | State::Trapped)
-                    && let Some(mut trail) = slot.vacate(now, consumer)
-                {
-                    trail.wave.end = Some(time);
-                    if let Some(last) = trail.records.last_mut().filter(|last| last.class == RecordClass::Message) {
-                        last.note = Note::End;
-                    }
-                    trail.close(consumer);
-                }
-            }
-            Change::Switched { slot, time, .. } => self.slots[slot].switch(time, consumer),
-            Change::ProgramCounter { slot, address, .. } => {
-                let slot = &mut self.slots[slot];
-                slot.settle(now, consumer);
-                let queued = slot.queued(now).filter(|event| event.op != op::STALLED).count() as u64;
-                if let Some(trail) = slot.trail.as_mut().filter(|_| slot.state == State::Running) {
-                    trail.give_address(address, trail.next_position() + queued);
-                }
-            }
-            Change::ContextSave => {
-                for slot in self.slots.iter_mut().filter(|slot| slot.state != State::Empty) {
-                    slot.settle(now, consumer);
-                    slot.state = if slot.state == State::Saved { State::Saved } else { State::Saving };
-                }
-            }
-            Change::Loss => {
-                for slot in self.slots.iter_mut().filter(|slot| slot.state != State::Empty) {
-                    slot.settle(now, consumer);
-                    slot.trail.iter_mut().for_each(Trail::lose);
-                }
-            }
-        }
-    }
-}
-
-/// What a wave's issue tokens have said since one of its open issues.
-#[derive(Clone, Copy)]
-struct Newer {
-    /// They began no record.
-    is_none: bool,
-    /// They began two or more, and the last but one ends after the open issue.
-    overlaps: bool,
-    starts_with_immediate: bool,
-}
-
-impl Slot {
-    /// Goes on to the next batch.
-    fn refill(&mut self, issues: &[Event], consumer: &mut dyn Consumer) {
-        if issues.is_empty() && self.queue.len() == 2 {
-            return;
-        }
-        self.limit_queue(u32::MAX, consumer);
-        self.queue.truncate(self.queue.len() - 2);
-        self.queue.drain(..std::mem::take(&mut self.head));
-        self.queue.iter_mut().for_each(|event| event.detail = EARLIER);
-        self.queue.extend_from_slice(issues);
-        self.queue.extend([QUEUE_END; 2]);
-    }
-
-    /// The events before the position `now` that have not been worked off.
-    fn queued(&self, now: u32) -> impl Iterator<Item = &Event> {
-        self.queue[self.head..].iter().take_while(move |event| event.detail < now)
-    }
-
-    fn skip_to(&mut self, now: u32) {
-        self.head += self.queued(now).count();
-        self.stalled_at = NO_STALL;
-    }
-
-    /// Works off the queue up to the oldest open issue, and gives the time of that.
-    #[inline]
-    fn next_open(&mut self, now: u32, consumer: &mut dyn Consumer) -> Option<u64> {
-        if self.queue.get(self.head + QUEUE_LIMIT).is_some_and(|event| event.detail < now) {
-            self.limit_queue(now, consumer);
-        }
-        loop {
-            // Stalls come in no order that a predictor could learn.
-            let first = &self.queue[self.head];
-            let is_stall = (first.op == op::STALLED) & (first.detail < now);
-            self.stalled_at = select_unpredictable(is_stall, first.time, self.stalled_at);
-            self.head += usize::from(is_stall);
-
-            let event = self.queue[self.head];
-            match event.op {
-                _ if event.detail >= now => return None,
-                op::ISSUED => return Some(event.time),
-                op::IMMEDIATE => self.append_immediate(event.time, consumer),
-                _ => {}
-            }
+            Change::ContextSave => self.lanes.iter_mut().for_each(|lane| apply_to(lane, Change::ContextSave)),
+            Change::Loss => self.lanes.iter_mut().for_each(|lane| apply_to(lane, Change::Loss)),
         }
     }
 
-    /// Brings the wave up to the position `now`, as far as its open issues let it.
-    fn settle(&mut self, now: u32, consumer: &mut dyn Consumer) {
-        match self.state {
-            State::Running => _ = self.next_open(now, consumer),
-            _ => self.skip_to(now),
-        }
-    }
-
-    /// Gives up on the oldest events of a queue that is too long, as it gets if instruction tokens do not come.
-    #[cold]
-    fn limit_queue(&mut self, now: u32, consumer: &mut dyn Consumer) {
-        if self.state != State::Running {
-            return self.skip_to(now);
-        }
-        while self.queue.get(self.head + QUEUE_LIMIT).is_some_and(|event| event.detail < now) {
-            let event = self.queue[self.head];
-            if event.op == op::IMMEDIATE {
-                self.append_immediate(event.time, consumer);
-                continue;
-            }
-            self.head += 1;
-            if let Some(trail) = self.trail.as_mut().filter(|_| event.op == op::ISSUED) {
-                trail.lose();
-            }
-        }
-    }
-
-    /// Works off the immediate at the head of the queue. Its token marks its last turn, so a wait takes in all the time
-    /// since the instruction before it.
-    #[inline]
-    fn append_immediate(&mut self, time: u64, consumer: &mut dyn Consumer) {
-        self.head += 1;
-        let Some(trail) = &mut self.trail else { return };
-        let start = trail.records.last_mut().map_or(time, |before| {
-            before.trim(time);
-            before.end().min(time)
-        });
-        trail.records.push(immediate(start, time));
-        trail.offer(consumer);
-    }
-
-    /// Works off an immediate that came while the issue before it was open. It then starts at its own token.
-    fn append_overlapping_immediate(&mut self, now: u32) {
-        while let Some(&event) = self.queue.get(self.head).filter(|event| event.detail < now) {
-            self.head += 1;
-            if event.op == op::STALLED {
-                self.stalled_at = event.time;
-                continue;
-            }
-            if let Some(trail) = self.trail.as_mut().filter(|_| self.state == State::Running) {
-                trail.records.push(immediate(event.time, event.time));
-            }
-            return;
-        }
-    }
-
-    /// What has come between the open issue at time `issue`, which was just taken off the queue, and the position `now`.
-    #[inline]
-    fn newer(&self, now: u32, issue: u64) -> Newer {
-        let (first, second) = (&self.queue[self.head], &self.queue[self.head + 1]);
-        if second.detail < now {
-            return self.several_newer(now, issue);
-        }
-        let has_come = first.detail < now;
-        let is_none = !has_come | (first.op == op::STALLED);
-        Newer { is_none, overlaps: false, starts_with_immediate: has_come & (first.op == op::IMMEDIATE) }
-    }
-
+    /// Does what [`Slot::complete`] would for the first of `events`, for as long as they are plain cases, and gives the
+    /// rest. In a plain case the open issue comes after at most one stall, and before at most one other mention.
+    ///
+    /// Stalls and lags come in no order that a predictor could learn, so nothing branches on them.
     #[inline(never)]
-    fn several_newer(&self, now: u32, issue: u64) -> Newer {
-        let queued = &self.queue[self.head..];
-        let queued = &queued[..queued.partition_point(|event| event.detail < now)];
-        let records = || queued.iter().filter(|event| event.op != op::STALLED);
-        // An open issue has no duration yet.
-        let end = |event: &Event| event.time + if event.op == op::IMMEDIATE { TURN } else { 0 };
-        let first = records().next();
-        Newer {
-            is_none: first.is_none(),
-            overlaps: records().nth_back(1).is_some_and(|event| issue < end(event)),
-            starts_with_immediate: first.is_some_and(|event| event.op == op::IMMEDIATE),
-        }
-    }
+    fn complete_usual<'a>(&mut self, mut events: &'a [Event], mentions: &[u64], high_time: u64) -> &'a [Event] {
+        let later_of = |first: u64, second: u64| select_unpredictable(first > second, first, second);
+        while let Some((event, rest)) = events.split_first() {
+            let Some((class, lag)) = self.usual[usize::from(event.op) % (2 * OPS)] else { break };
+            let Some(lane) = self.lanes.get_mut(usize::from(event.slot)).filter(|lane| lane.room > 0) else { break };
+            let Some(ahead) = mentions.get(lane.next..).and_then(<[u64]>::first_chunk::<LOOK_AHEAD>) else { break };
+            let Some(trail) = &mut lane.slot.trail else { break };
 
-    /// Completes an issue that turned out to be no new instruction.
-    #[cold]
-    fn complete_oddly(&mut self, event: &Event, rule: OpRule, issue: u64) {
-        let Some(trail) = &mut self.trail else { return };
-        if rule.effect == OpEffect::EntersTrap {
-            trail.records.push(InstructionRecord::new(RecordClass::Trap, issue, 0, TURN));
-            self.state = State::Trapped;
-            return;
-        }
-        trail.close_gap();
-        let OpEffect::ReplayOf(plain_op) = rule.effect else { return };
-        let mut recent = trail.records.iter_mut().rev().take(Trail::KEPT_BACK).enumerate();
-        if let Some((distance, replayed)) = recent.find(|(_, record)| record.op == plain_op) {
-            if distance > 0 && replayed.note != Note::Replayed {
-                let longer = (event.time + TURN).saturating_sub(replayed.end());
-                replayed.duration += longer;
-                replayed.stall += longer;
+            let first = Mention(ahead[0]);
+            let has_stalled = first.state() == self.issue.stalled;
+            let after_stall = |at: usize| Mention(select_unpredictable(has_stalled, ahead[at + 1], ahead[at]));
+            let open = after_stall(0);
+            let now = event.detail;
+            if open.position() >= now {
+                break;
             }
-            replayed.note = Note::Replayed;
-        }
-    }
-
-    /// Takes in an instruction token for a slot whose wave is not running.
-    #[cold]
-    fn complete_while_away(&mut self, event: &Event, rule: OpRule, watcher: &mut Watcher) {
-        self.skip_to(event.detail);
-        match (self.state, &mut self.trail) {
-            (State::Empty, _) => self.occupy(watcher.unlaunched(event.slot.into())),
-            (State::Trapped | State::Restored, Some(trail)) if rule.effect == OpEffect::SetsPc => {
-                if let Some(trap) = trail.records.last_mut().filter(|last| last.class == RecordClass::Trap) {
-                    trap.duration = (event.time + TURN).saturating_sub(trap.start).max(TURN);
+            let issue = high_time + open.low_time();
+            if open.state() != self.issue.issued {
+                if first.state() != self.issue.immediate || issue < lane.busy_until {
+                    break;
                 }
-                trail.await_address(Destination::Returned);
-                self.state = State::Running;
+                trail.records.push(InstructionRecord::immediate(lane.busy_until, issue));
+                lane.appended(1, issue + TURN);
+                continue;
             }
-            _ => {}
-        }
-    }
-
-    /// Takes in a wave start that saves or restores. Only their order tells the two apart.
-    fn switch(&mut self, time: u64, consumer: &mut dyn Consumer) {
-        match (self.state, &mut self.trail) {
-            (State::Saving, Some(trail)) => {
-                trail.records.push(InstructionRecord::new(RecordClass::Trap, time, 0, TURN));
-                trail.wave.context_switches = trail.wave.context_switches.saturating_add(1);
-                trail.offer(consumer);
-                self.state = State::Saved;
+            if first.low_time() + u64::from(has_stalled) > open.low_time() {
+                break;
             }
-            (State::Saved, _) => self.state = State::Restored,
-            _ => {}
+            let mut has_issued_again = false;
+            if after_stall(1).position() < now {
+                if after_stall(2).position() < now || after_stall(1).state() == self.issue.immediate {
+                    break;
+                }
+                has_issued_again = after_stall(1).state() == self.issue.issued;
+            }
+
+            // With no stall, the first mention is the issue itself.
+            let mut start = later_of(high_time + first.low_time(), lane.busy_until);
+            if issue < lane.busy_until {
+                self.phase += u64::from(!has_issued_again);
+                let free_from = trail.records.last_mut().map_or(0, |before| before.trim(issue));
+                start = if has_stalled { free_from.max(high_time + first.low_time()) } else { issue };
+            }
+            let late = lateness(lag.into(), self.phase + lane.slot.simd);
+            let end = later_of(later_of(event.time, issue + late) - late, start) + TURN;
+            let record = InstructionRecord::new(class, start, later_of(issue, start) - start, end - start);
+            trail.records.push(InstructionRecord { op: event.op, ..record });
+            lane.appended(1 + usize::from(has_stalled), end);
+            events = rest;
         }
-    }
-
-    fn occupy(&mut self, trail: Trail) {
-        self.trail = Some(trail);
-        self.state = State::Running;
-    }
-
-    /// Takes out the wave, with its records up to its first open issue.
-    fn vacate(&mut self, now: u32, consumer: &mut dyn Consumer) -> Option<Trail> {
-        self.settle(now, consumer);
-        self.skip_to(now);
-        self.state = State::Empty;
-        self.trail.take()
+        events
     }
 }
 
-/// An immediate from `start` to the end of the turn of its token, which came at `time`. All of it counts as stall.
-#[inline]
-fn immediate(start: u64, time: u64) -> InstructionRecord {
-    let duration = time + TURN - start;
-    InstructionRecord::new(RecordClass::Immediate, start, duration, duration)
-}
+impl Lane {
+    /// Notes that the quick way has made one record, which ends at `end`, of this many mentions.
+    #[inline(always)]
+    fn appended(&mut self, mentions: usize, end: u64) {
+        self.next += mentions;
+        self.room -= 1;
+        self.busy_until = end;
+    }
 
-impl InstructionRecord {
-    /// Cuts the record short at `time`, if it lasts beyond that.
-    #[inline]
-    fn trim(&mut self, time: u64) {
-        self.duration = self.duration.min(time.saturating_sub(self.start).max(TURN));
-        self.stall = self.stall.min(self.duration);
+    /// Tells the slot what issue tokens have said of it before the position `now`.
+    fn catch_up(&mut self, lists: &IssueLists, rule: &IssueRule, now: u32, consumer: &mut dyn Consumer) {
+        loop {
+            let mention = Mention(lists.mentions[self.next]);
+            if mention.position() >= now {
+                return;
+            }
+            self.next += 1;
+            let said = match mention.state() {
+                state if state == rule.issued => Said::Issued,
+                state if state == rule.immediate => Said::Immediate,
+                state if state == rule.stalled => Said::Stalled,
+                _ => continue,
+            };
+            self.slot.hear(said, lists.time_of(mention), consumer);
+        }
+    }
+
+    /// Works out what the quick way goes by, after the slot has changed.
+    fn take_stock(&mut self) {
+        let (room, last_end) = self.slot.room_and_last_end().unwrap_or_default();
+        self.room = room.try_into().unwrap_or(u32::MAX);
+        self.busy_until = last_end;
     }
 }

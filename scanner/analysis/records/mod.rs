@@ -3,19 +3,23 @@
 //! A trace names no instruction. It says when a wave issued one, and of what class, so records have no address here.
 //! The work has two steps. A [`Preparer`] reduces a batch of tokens to [`Events`], on any thread. A [`Recorder`] takes
 //! those in stream order, by the rules of the family that the generation's spec selects, and hands each wave's records to
-//! a [`Consumer`] a few hundred at a time. `docs/stalls.md` states the rules.
+//! a [`Consumer`] in small pieces. `docs/stalls.md` states the rules.
 
 mod events;
+mod issue_lists;
+mod issue_slot;
 mod issue_slots;
+mod prepare;
 mod ready_marks;
 mod record;
 mod states;
 mod trail;
 mod watcher;
 
-pub(crate) use events::{Events, Preparer};
+pub(crate) use events::Events;
+pub(crate) use issue_slot::TURN;
 use issue_slots::IssueSlots;
-pub(crate) use issue_slots::TURN;
+pub(crate) use prepare::Preparer;
 use ready_marks::ReadyMarks;
 pub use record::InstructionRecord;
 pub(crate) use record::Note;
@@ -54,8 +58,10 @@ impl Recorder {
     pub(crate) fn new(arch: Arch, header: Option<Header>, chip: Option<Chip>) -> Self {
         let watcher = Watcher::new(arch, header, chip);
         let slots = watcher.numbering.count();
-        let family = match arch.meaning().meaning.records.family {
-            Some(RecordFamily::IssueSlots) => Family::IssueSlots(IssueSlots::new(arch, header, watcher.numbering)),
+        let index = arch.meaning();
+        let family = match index.meaning.records.family {
+            Some(RecordFamily::IssueSlots) => IssueSlots::new(index, index.op_rules(header), watcher.numbering)
+                .map_or(Family::Unstated, Family::IssueSlots),
             Some(RecordFamily::ReadyMarks) => Family::ReadyMarks(ReadyMarks::new(arch, header, slots)),
             None => Family::Unstated,
         };

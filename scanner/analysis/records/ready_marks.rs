@@ -11,13 +11,14 @@ use super::{Consumer, Destination, InstructionRecord, Note, Trail};
 use crate::analysis::RecentWaves;
 use crate::tables::RecordClass;
 use crate::tables::meaning::OpEffect;
-use crate::token::{Arch, Header, OPS, OpRule, Switch, Token};
+use crate::token::{Arch, Header, OpRule, Switch, Token};
 
 /// The most events of one cycle that wait for the next batch. A real cycle has a handful.
 const HOLD_LIMIT: usize = 4096;
 
 pub(super) struct ReadyMarks {
-    rules: Box<[OpRule; OPS]>,
+    /// By an event's op.
+    actions: Vec<Action>,
     slots: Vec<Option<Slot>>,
     recent: Option<RecentWaves>,
     /// How many cycles before its token a ready mark takes effect.
@@ -26,11 +27,56 @@ pub(super) struct ReadyMarks {
     held: (Vec<Event>, Vec<Token>),
 }
 
+/// What an event does to its wave.
+#[derive(Clone, Copy)]
+struct Action {
+    /// The class of the record that it makes, if it makes one.
+    class: Option<RecordClass>,
+    cycles: u64,
+    effect: OpEffect,
+    /// Its token marks its last cycle, so that a wait takes in all the time since the instruction before it.
+    is_immediate: bool,
+    is_ready_mark: bool,
+    /// It comes from an instruction token.
+    has_op: bool,
+    /// It does nothing but [`Slot::step`].
+    is_usual: bool,
+}
+
+impl Action {
+    fn all(rules: &[OpRule]) -> Vec<Self> {
+        let of_rule = |&OpRule { class, effect, cycles }: &OpRule| Self {
+            class,
+            cycles: cycles.into(),
+            effect,
+            is_immediate: effect == OpEffect::Barrier,
+            is_ready_mark: false,
+            has_op: true,
+            is_usual: class.is_some() && effect == OpEffect::Plain,
+        };
+        let plain = |class| Self { has_op: false, ..of_rule(&OpRule { class, effect: OpEffect::Plain, cycles: 1 }) };
+        let mut actions = Vec::from_iter(rules.iter().map(of_rule));
+        actions.resize(usize::from(op::RARE) + 1, plain(None));
+        actions[usize::from(op::VECTOR_ALU)] = plain(Some(RecordClass::Valu));
+        actions[usize::from(op::IMMEDIATE)] = Self { is_immediate: true, ..plain(Some(RecordClass::Immediate)) };
+        actions[usize::from(op::READY)] = Self { is_ready_mark: true, is_usual: true, ..plain(None) };
+        actions
+    }
+}
+
+/// In place of a time from which a stall would count: there is none.
+const NEVER: u64 = u64::MAX;
+
 struct Slot {
     trail: Trail,
     /// The time up to which the wave is accounted for.
     mark: u64,
-    is_ready: bool,
+    /// When it was marked ready, if it has not moved since.
+    ready_at: u64,
+    /// The end of its last record.
+    last_end: u64,
+    /// None of the four states below holds.
+    is_usual: bool,
     /// In a trap handler, or saved. It gets no records then.
     is_suspended: bool,
     /// Its last record is a barrier, which lasts until its next token.
@@ -45,7 +91,7 @@ impl ReadyMarks {
     pub(super) fn new(arch: Arch, header: Option<Header>, slots: usize) -> Self {
         let index = arch.meaning();
         Self {
-            rules: index.op_rules(header),
+            actions: Action::all(&*index.op_rules(header)),
             slots: (0..slots).map(|_| None).collect(),
             recent: RecentWaves::new(arch),
             ready_lead: index.meaning.records.ready_lead,
@@ -89,34 +135,41 @@ impl ReadyMarks {
         self.take_all((&events, &rare), watcher, consumer);
     }
 
-    fn take_all(&mut self, (events, rare): Stretch, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    fn take_all(&mut self, (mut events, rare): Stretch, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
         let mut rare = rare.iter();
-        for event in events {
-            if event.op != op::RARE {
-                self.take(event, consumer);
-            } else if let Some(token) = rare.next() {
+        while let Some((event, number)) = self.take_usual(&mut events) {
+            if event.op == op::RARE {
+                let Some(token) = rare.next() else { continue };
                 watcher.read(token, consumer, |change, watcher, consumer| self.apply(change, watcher, consumer));
+            } else if let Some(Some(slot)) = self.slots.get_mut(number) {
+                slot.take(event.time, &self.actions[usize::from(event.op)]);
+                slot.trail.offer(consumer);
             }
         }
     }
 
-    #[inline]
-    fn take(&mut self, event: &Event, consumer: &mut dyn Consumer) {
-        let mut number = usize::from(event.slot);
-        if let Some(recent) = &mut self.recent {
-            let listed = recent.follow_bits(event.detail.into());
-            if event.op == op::VECTOR_ALU {
-                number = listed.map_or(usize::MAX, |slot| slot as usize);
+    /// Takes events off the front for as long as each is just a step of its wave, and gives the first that is more, with
+    /// the number of its slot.
+    #[inline(never)]
+    fn take_usual<'a>(&mut self, events: &mut &'a [Event]) -> Option<(&'a Event, usize)> {
+        let mut rest = events.iter();
+        let unusual = rest.find_map(|event| {
+            let mut number = usize::from(event.slot);
+            if let Some(recent) = &mut self.recent {
+                let listed = recent.follow_bits(event.detail.into()).map_or(usize::MAX, |slot| slot as usize);
+                number = select_unpredictable(event.op == op::VECTOR_ALU, listed, number);
             }
-        }
-        let Some(Some(slot)) = self.slots.get_mut(number) else { return };
-        match event.op {
-            op::VECTOR_ALU => slot.vector_alu(event.time),
-            op::IMMEDIATE => slot.immediate(event.time, Note::Nothing),
-            op::READY => slot.ready(event.time),
-            op => slot.instruction(event.time, self.rules[usize::from(op) % OPS]),
-        }
-        slot.trail.offer(consumer);
+            let action = &self.actions[usize::from(event.op)];
+            match self.slots.get_mut(number) {
+                Some(Some(slot)) if action.is_usual & slot.is_usual && slot.trail.room() > 0 => {
+                    slot.step(event.time, action)
+                }
+                _ => return Some((event, number)),
+            };
+            None
+        });
+        *events = rest.as_slice();
+        unusual
     }
 
     fn apply(&mut self, change: Change, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
@@ -142,7 +195,7 @@ impl ReadyMarks {
                     }
                 }
             }
-            Change::ContextSave => self.slots.iter_mut().flatten().for_each(|slot| slot.is_suspended = true),
+            Change::ContextSave => self.slots.iter_mut().flatten().for_each(Slot::suspend),
             Change::Loss => self.slots.iter_mut().flatten().for_each(|slot| slot.trail.lose()),
         }
     }
@@ -171,7 +224,9 @@ impl Slot {
         Self {
             trail,
             mark,
-            is_ready: false,
+            last_end: NEVER,
+            is_usual: true,
+            ready_at: NEVER,
             is_suspended: false,
             is_at_barrier: false,
             has_prefix: false,
@@ -182,73 +237,76 @@ impl Slot {
     #[inline]
     fn move_to(&mut self, time: u64) {
         self.mark = self.mark.max(time);
-        self.is_ready = false;
+        self.ready_at = NEVER;
     }
 
-    #[inline]
-    fn ready(&mut self, time: u64) {
-        self.leave_barrier(time.saturating_sub(1));
-        if time >= self.marks_count_from {
-            self.move_to(time);
-            self.is_ready = true;
-        }
-    }
-
-    #[inline]
-    fn vector_alu(&mut self, time: u64) {
-        self.leave_barrier(time);
-        self.issue(time, RecordClass::Valu, 1);
-    }
-
-    /// Appends an instruction that goes to a unit, and gives its stall.
-    #[inline]
-    fn issue(&mut self, time: u64, class: RecordClass, cycles: u64) -> u64 {
-        let stall = select_unpredictable(self.is_ready, time.saturating_sub(self.mark), 0);
-        if !self.is_suspended {
-            self.trail.records.push(InstructionRecord::new(class, time - stall, stall, stall + cycles));
-        }
-        self.move_to(time);
+    /// Takes in a ready mark or an instruction, with no branch on which it is, and gives the stall.
+    #[inline(always)]
+    fn step(&mut self, time: u64, action: &Action) -> u64 {
+        let waiting_from = select_unpredictable(action.is_immediate, self.last_end, self.ready_at);
+        let start = select_unpredictable(waiting_from < time, waiting_from, time);
+        let stall = time - start;
+        let records = &mut self.trail.records;
+        let length = records.len() + usize::from(action.class.is_some());
+        records.push(InstructionRecord::new(
+            action.class.unwrap_or(RecordClass::Trap),
+            start,
+            stall,
+            stall + action.cycles,
+        ));
+        records.truncate(length);
+        self.last_end = select_unpredictable(action.is_ready_mark, self.last_end, time + action.cycles);
+        let reached = time + u64::from(action.is_immediate);
+        self.mark = select_unpredictable(reached > self.mark, reached, self.mark);
+        self.ready_at = select_unpredictable(action.is_ready_mark, self.mark, NEVER);
         stall
     }
 
-    /// An immediate's token marks its last cycle, so a wait takes in all the time since the instruction before it.
-    #[inline]
-    fn immediate(&mut self, time: u64, note: Note) {
-        self.leave_barrier(time);
-        if !self.is_suspended {
-            let stall = self.trail.records.last().map_or(0, |last| time.saturating_sub(last.end()));
-            let record = InstructionRecord::new(RecordClass::Immediate, time - stall, stall, stall + 1);
-            self.trail.records.push(InstructionRecord { note, ..record });
-            self.is_at_barrier = note == Note::Barrier;
-        }
-        self.move_to(time + 1);
-    }
-
-    #[inline]
-    fn instruction(&mut self, time: u64, rule: OpRule) {
-        if rule.effect == OpEffect::OtherSimd {
+    /// Takes in any event.
+    fn take(&mut self, time: u64, action: &Action) {
+        if action.effect == OpEffect::OtherSimd {
             return;
         }
-        self.leave_barrier(time);
-        let prefix = u64::from(std::mem::take(&mut self.has_prefix));
-        let time = time.saturating_sub(prefix);
-        match (rule.effect, rule.class) {
-            (OpEffect::Barrier, _) => self.immediate(time, Note::Barrier),
-            (OpEffect::EntersTrap, _) => self.enter_trap(time),
-            (OpEffect::LeavesTrap, _) => self.leave_trap(time),
-            (OpEffect::Prefix, _) => self.has_prefix = true,
-            (OpEffect::Replay, _) if !self.is_suspended => self.replay(),
-            (OpEffect::Plain | OpEffect::SetsPc, Some(class)) => {
-                let stall = self.issue(time, class, u64::from(rule.cycles) + prefix);
-                if self.marks_count_from == u64::MAX && stall > 0 {
-                    self.marks_count_from = time + 1;
-                }
-                if rule.effect == OpEffect::SetsPc && !self.is_suspended {
-                    self.trail.await_address(Destination::Jumped);
-                }
+        self.leave_barrier(time.saturating_sub(action.is_ready_mark.into()));
+        let takes_prefix = action.has_op && std::mem::take(&mut self.has_prefix);
+        let time = time.saturating_sub(takes_prefix.into());
+        match action.effect {
+            OpEffect::EntersTrap => self.enter_trap(time),
+            OpEffect::LeavesTrap => self.leave_trap(time),
+            _ if self.is_suspended => {}
+            OpEffect::Prefix => self.has_prefix = true,
+            OpEffect::Replay => self.replay(),
+            _ if action.is_ready_mark && time >= self.marks_count_from => {
+                self.marks_count_from = 0;
+                self.step(time, action);
+            }
+            _ if action.class.is_some() => {
+                self.issue(time, &Action { cycles: action.cycles + u64::from(takes_prefix), ..*action })
             }
             _ => {}
         }
+        self.take_stock();
+    }
+
+    fn issue(&mut self, time: u64, action: &Action) {
+        let stall = self.step(time, action);
+        if self.marks_count_from == NEVER && stall > 0 && action.has_op {
+            self.marks_count_from = time + 1;
+        }
+        match (action.effect, self.trail.records.last_mut()) {
+            (OpEffect::SetsPc, _) => self.trail.await_address(Destination::Jumped),
+            (OpEffect::Barrier, Some(barrier)) => {
+                barrier.note = Note::Barrier;
+                self.is_at_barrier = true;
+            }
+            _ => {}
+        }
+    }
+
+    /// Brings what [`step`](Self::step) goes by up to date, after anything else has changed the wave.
+    fn take_stock(&mut self) {
+        self.last_end = self.trail.records.last().map_or(NEVER, InstructionRecord::end);
+        self.is_usual = !(self.is_suspended || self.is_at_barrier || self.has_prefix || self.marks_count_from > 0);
     }
 
     /// A barrier's token comes when the wave arrives. It is released at `time`, that of the wave's next token.
@@ -262,7 +320,13 @@ impl Slot {
             barrier.duration = time.saturating_sub(barrier.start);
             self.is_at_barrier = false;
             self.move_to(arrived.max(time + 1));
+            self.take_stock();
         }
+    }
+
+    fn suspend(&mut self) {
+        self.is_suspended = true;
+        self.take_stock();
     }
 
     #[cold]
@@ -299,6 +363,7 @@ impl Slot {
             }
             Switch::Unstated => {}
         }
+        self.take_stock();
     }
 
     /// The wave will run its last memory instruction again, and the waits after it. The first try counts as stall.
@@ -314,8 +379,8 @@ impl Slot {
         if self.trail.records.pop_if(|last| matches!(last.class, Vmem | Lds | Smem)).is_some() {
             self.trail.close_gap();
         }
-        self.is_ready = true;
-        self.marks_count_from = u64::MAX;
+        self.ready_at = self.mark;
+        self.marks_count_from = NEVER;
     }
 
     /// The instruction that ends a wave has no token. It lasts from the one before until the wave has gone.
@@ -327,5 +392,6 @@ impl Slot {
             let record = InstructionRecord::new(RecordClass::Message, start, 0, time.saturating_sub(start));
             self.trail.records.push(InstructionRecord { note: Note::End, ..record });
         }
+        self.take_stock();
     }
 }

@@ -133,7 +133,7 @@ pub(crate) struct Trail {
 
 impl Trail {
     /// A wave's newest records are kept back, since a later token can change them.
-    pub(crate) const KEPT_BACK: usize = 64;
+    pub(crate) const KEPT_BACK: usize = 32;
     /// A jump's address is given up on once this many records have followed it.
     const PATIENCE: usize = 4096;
 
@@ -158,10 +158,23 @@ impl Trail {
         self.discarded + self.records.len() as u64
     }
 
+    /// How many more records would leave nothing to [`offer`](Self::offer).
+    #[inline]
+    pub(super) fn room(&self) -> usize {
+        self.offer_at.saturating_sub(self.records.len() + 1)
+    }
+
     /// Hands on a piece if one has gathered. That goes by count alone, so that no result depends on where batches end.
     #[inline]
     pub(super) fn offer(&mut self, consumer: &mut dyn Consumer) {
         if self.records.len() >= self.offer_at {
+            self.offer_now(consumer);
+        }
+    }
+
+    /// Hands on a piece only if far more than one has gathered, which takes a stream that no hardware writes.
+    pub(super) fn offer_if_overdue(&mut self, consumer: &mut dyn Consumer) {
+        if self.records.len() >= self.offer_at.saturating_add(Self::PATIENCE) {
             self.offer_now(consumer);
         }
     }

@@ -10,7 +10,7 @@ use crate::tables::{Location, Pipe};
 use crate::token::{Arch, Chip, Fact, Header, Index, Switch, Token};
 
 /// The records in a piece, unless the caller chooses. All the running waves' pieces should fit a core's cache.
-const PIECE_LEN: usize = 256;
+const PIECE_LEN: usize = 160;
 
 /// Something that happened in the traced unit.
 pub(super) enum Change {

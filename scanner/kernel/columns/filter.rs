@@ -44,7 +44,7 @@ impl Filter {
     }
 
     #[inline(always)]
-    fn passes(&self, head: u32) -> bool {
+    pub(crate) fn passes(&self, head: u32) -> bool {
         (head | Self::ALWAYS) & self.flags[usize::from(head as u8)] != 0
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::causes::Split;
 use super::profile::{KernelSums, ProgramSums};
+use super::takings::Share;
 use super::{Cause, Causes, HotInstruction, Hotspots, KernelHotspots, Profile, Totals, WaitedFor, loops};
 use crate::analysis::records::Note;
 use crate::run::{GpuKernel, Site, usual_class};
@@ -26,8 +27,8 @@ struct Joined {
     entry: Option<Site>,
     has_early_waits: bool,
     instructions: BTreeMap<Place, HotInstruction>,
-    /// By a wait and an instruction that it took: how often, and the cycles.
-    waits: BTreeMap<(Place, Place), (u64, u64)>,
+    /// By a wait and an instruction that it took.
+    waits: BTreeMap<(Place, Place), Share>,
 }
 
 impl Hotspots {
@@ -107,11 +108,9 @@ impl Joined {
             });
             instruction.totals += totals;
             instruction.taken += sums.taken;
-            for taker in &sums.takers {
-                let wait = place_of(&program.instructions[taker.wait as usize - 1].site);
-                let (times, cycles) = self.waits.entry((wait, place)).or_default();
-                *times += taker.times;
-                *cycles = cycles.wrapping_add(taker.cycles);
+            for (number, share) in sums.takings.shares() {
+                let taken = place_of(&program.instructions[number as usize - 1].site);
+                *self.waits.entry((place, taken)).or_default() += share;
             }
         }
     }
@@ -169,7 +168,7 @@ impl Joined {
     fn take_instructions(&mut self) -> Vec<HotInstruction> {
         let (places, mut instructions): (Vec<Place>, Vec<HotInstruction>) =
             std::mem::take(&mut self.instructions).into_iter().unzip();
-        for (&(wait, taken), &(times, cycles)) in &self.waits {
+        for (&(wait, taken), &Share { times, cycles }) in &self.waits {
             if let (Ok(wait), Ok(instruction)) = (places.binary_search(&wait), places.binary_search(&taken)) {
                 instructions[wait].waited_for.push(WaitedFor { instruction, times, cycles });
             }

@@ -22,6 +22,7 @@ mod causes;
 mod join;
 mod loops;
 mod profile;
+mod takings;
 mod totals;
 mod views;
 
@@ -104,7 +105,7 @@ pub struct WaitedFor {
     pub instruction: usize,
     /// How often, whether the wait stalled or not.
     pub times: u64,
-    /// Its share of the wait's stall. Each time, that is split evenly among all that the wait took.
+    /// Its share of the wait's stall. That is split evenly among all that the wait took at once.
     pub cycles: u64,
 }
 

@@ -2,13 +2,18 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::hint::select_unpredictable;
 
+use super::takings::Takings;
 use super::{CodeFit, PerWave, Totals};
 use crate::analysis::records::{InstructionRecord, Note};
 use crate::code::CodeError;
+use crate::code::isa::Counter;
 use crate::run::{GpuKernel, Outcome, Piece, Reading, Site, Waits, Walked, usual_class};
 use crate::tables::RecordClass;
 
+/// Records are added up this many at a time.
+const BLOCK: usize = 64;
 /// More than the number of any class.
 const CLASSES: usize = RecordClass::ALL.len() + 1;
 
@@ -50,17 +55,12 @@ pub(super) struct ProgramSums {
 pub(super) struct InstructionSums {
     pub(super) site: Site,
     class: Option<RecordClass>,
-    uses_counters: bool,
     pub(super) taken: u64,
-    /// The waits that took it. There are seldom more than two.
-    pub(super) takers: Vec<Taker>,
-}
-
-pub(super) struct Taker {
-    /// The wait's number in the program.
-    pub(super) wait: u32,
-    pub(super) times: u64,
-    pub(super) cycles: u64,
+    /// What its meaning says, in a form that is quick to use.
+    joins: &'static [Counter],
+    is_unordered: bool,
+    waits: Box<[(Counter, u32)]>,
+    pub(super) takings: Takings,
 }
 
 #[derive(Default)]
@@ -158,6 +158,11 @@ impl KernelSums {
         }
     }
 
+    fn correct(&mut self, usual: Option<RecordClass>, class: RecordClass, totals: Totals) {
+        self.corrections[usize::from(usual.map_or(0, RecordClass::number))] += totals.negated();
+        self.corrections[usize::from(class.number())] += totals;
+    }
+
     #[inline]
     pub(super) fn add_unplaced(&mut self, class: RecordClass, note: Note, totals: Totals) {
         if matches!(note, Note::Nothing | Note::Replayed) {
@@ -180,16 +185,17 @@ impl ProgramSums {
         }
         for site in piece.sites.iter().skip(self.instructions.len()) {
             let meaning = site.meaning();
-            let class = usual_class(meaning);
-            let uses_counters = !meaning.joins().is_empty() || meaning.waits().next().is_some();
-            self.plain.push(class.filter(|_| !uses_counters));
-            self.instructions.push(InstructionSums {
+            let sums = InstructionSums {
                 site: site.clone(),
-                class,
-                uses_counters,
+                class: usual_class(meaning),
                 taken: 0,
-                takers: Vec::new(),
-            });
+                joins: meaning.joins(),
+                is_unordered: meaning.is_unordered(),
+                waits: meaning.waits().collect(),
+                takings: Takings::default(),
+            };
+            self.plain.push(sums.class.filter(|_| sums.joins.is_empty() && sums.waits.is_empty()));
+            self.instructions.push(sums);
         }
         self.totals.resize(self.plain.len(), Totals::default());
     }
@@ -199,67 +205,75 @@ impl WaveSums {
     fn restart(&mut self, start: Option<u64>) {
         self.busy_until = start;
         self.totals = Totals::default();
-        self.has_gap = true;
+        self.waits.clear();
+        self.has_gap = false;
     }
 
     fn add(&mut self, records: &[InstructionRecord], program: &mut ProgramSums, kernel: &mut KernelSums) {
-        let Some(mut busy_until) = self.busy_until.or(records.first().map(InstructionRecord::start)) else { return };
+        let mut further = [(0, 0); BLOCK];
+        for block in records.chunks(BLOCK) {
+            let count = self.add_totals(block, program, &mut further);
+            for &(position, idle) in &further[..count] {
+                self.add_rest(&block[position], idle, &mut program.instructions, kernel);
+            }
+        }
+    }
+
+    /// Adds each record to its instruction's totals. Lists in `further` the position and the idle time of those that have
+    /// more to add, and returns how many they are. Nothing here branches on a record.
+    #[inline(never)]
+    fn add_totals(
+        &mut self,
+        block: &[InstructionRecord],
+        program: &mut ProgramSums,
+        further: &mut [(usize, u64); BLOCK],
+    ) -> usize {
+        let mut busy_until = self.busy_until.unwrap_or(block[0].start);
         let mut of_wave = self.totals;
-        for record in records {
-            let idle = record.start.saturating_sub(busy_until);
-            busy_until = busy_until.max(record.end());
+        let by_number = &mut program.totals[..];
+        let plain = &program.plain[..by_number.len()];
+        let mut count = 0;
+        for (position, record) in block.iter().enumerate() {
+            let idle = select_unpredictable(record.start > busy_until, record.start.wrapping_sub(busy_until), 0);
+            busy_until = select_unpredictable(record.end() > busy_until, record.end(), busy_until);
             let totals = Totals { hits: 1, latency: record.duration, stall: record.stall, idle };
             of_wave += totals;
             let number = record.site as usize;
-            if number == 0 {
-                kernel.add_unplaced(record.class, record.note, totals);
-                self.has_gap |= record.class != RecordClass::Trap;
-                continue;
-            }
-            program.totals[number] += totals;
-            if program.plain[number] != Some(record.class) {
-                self.add_rest(record, totals, &mut program.instructions, kernel);
-            }
+            by_number[number] += totals;
+            further[count % BLOCK] = (position, idle);
+            count += usize::from(plain[number] != Some(record.class));
         }
         self.totals = of_wave;
         self.busy_until = Some(busy_until);
+        count
     }
 
-    /// Counts what a placed record has beside its totals.
-    #[inline]
+    /// Counts what a record has beside its instruction's totals.
+    #[inline(always)]
     fn add_rest(
         &mut self,
         record: &InstructionRecord,
-        totals: Totals,
+        idle: u64,
         instructions: &mut [InstructionSums],
         kernel: &mut KernelSums,
     ) {
-        let sums = &mut instructions[record.site as usize - 1];
-        if let Some(usual) = sums.class.filter(|&usual| usual != record.class) {
+        let totals = Totals { hits: 1, latency: record.duration, stall: record.stall, idle };
+        let Some(sums) = instructions.get_mut((record.site as usize).wrapping_sub(1)) else {
+            self.has_gap |= record.class != RecordClass::Trap;
+            return kernel.add_unplaced(record.class, record.note, totals);
+        };
+        if sums.class != Some(record.class) {
             sums.taken += u64::from(record.class == RecordClass::Jump);
-            kernel.corrections[usize::from(usual.number())] += totals.negated();
-            kernel.corrections[usize::from(record.class.number())] += totals;
+            kernel.correct(sums.class, record.class, totals);
         }
-        if !sums.uses_counters {
-            return;
-        }
-        if std::mem::take(&mut self.has_gap) {
+        if self.has_gap {
+            self.has_gap = false;
             self.waits.clear();
         }
-        let taken = self.waits.follow(sums.site.meaning(), record.site);
-        let Some(share) = record.stall.checked_div(taken.len() as u64) else { return };
-        // What is left over goes to the newest, a cycle each.
-        let with_less = taken.len() - (record.stall % taken.len() as u64) as usize;
-        for (position, &number) in taken.iter().enumerate() {
-            let cycles = share + u64::from(position >= with_less);
-            let takers = &mut instructions[number as usize - 1].takers;
-            match takers.iter_mut().find(|taker| taker.wait == record.site) {
-                Some(taker) => {
-                    taker.times += 1;
-                    taker.cycles = taker.cycles.wrapping_add(cycles);
-                }
-                None => takers.push(Taker { wait: record.site, times: 1, cycles }),
-            }
+        if sums.waits.is_empty() {
+            self.waits.join(sums.joins, sums.is_unordered, record.site);
+        } else {
+            sums.takings.add(self.waits.wait(&sums.waits), record.stall);
         }
     }
 }

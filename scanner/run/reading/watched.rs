@@ -130,7 +130,9 @@ impl<'a> Watched<'a> {
 
 /// Whether `word` is `header`, give or take a setting or two in its upper half, which can differ among engines.
 fn resembles(word: u64, header: u64) -> bool {
-    word as u32 == header as u32 && (word ^ header).count_ones() <= 2
+    // A made-up trace's header has hardly a bit set, and long time deltas come within two bits of it by chance.
+    let is_distinctive = header.count_ones() > 4;
+    word == header || (is_distinctive && word as u32 == header as u32 && (word ^ header).count_ones() <= 2)
 }
 
 #[inline]
@@ -145,5 +147,17 @@ impl Read for Watched<'_> {
             0
         });
         Ok(if len == 0 { 0 } else { self.watch(&buffer[..len]) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::resembles;
+
+    #[test]
+    fn only_a_distinctive_header_may_differ_in_a_setting() {
+        assert!(resembles(0x1_6890_0191, 0x6890_0191));
+        assert!(resembles(0x211, 0x211));
+        assert!(!resembles(0x1040_0000_0000_0211, 0x211));
     }
 }

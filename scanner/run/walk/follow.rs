@@ -11,7 +11,7 @@ use crate::tables::RecordClass;
 use crate::tables::meaning::RecordFamily;
 
 /// The records that are looked at to tell whether a wait at a barrier has a token.
-const LOOK_AHEAD: usize = Trail::KEPT_BACK / 2;
+const LOOK_AHEAD: usize = Trail::KEPT_BACK - 8;
 
 /// What a generation's spec and a stream's header choose.
 #[derive(Clone, Copy)]

@@ -107,7 +107,7 @@ impl<S: CodeSource> Walk<S> {
         }
     }
 
-    /// Hands on a wave's records about this many at a time, instead of a few hundred. Each takes 32 bytes meanwhile.
+    /// Hands on a wave's records about this many at a time, instead of 160. Each takes 32 bytes meanwhile.
     pub fn piece_len(mut self, records: usize) -> Self {
         self.recorder.set_piece_len(records);
         self
@@ -120,8 +120,12 @@ impl<S: CodeSource> Walk<S> {
 
     /// Takes in the stream's next tokens.
     pub fn push(&mut self, tokens: &[Token], mut visit: impl FnMut(Walked)) {
-        self.preparer.prepare(tokens, &mut self.events);
-        self.recorder.push(&self.events, &mut Visiting { walker: &mut self.walker, visit: &mut visit });
+        /// The events of this many tokens stay in the cache.
+        const BATCH: usize = 1 << 14;
+        for batch in tokens.chunks(BATCH) {
+            self.preparer.prepare(batch, &mut self.events);
+            self.recorder.push(&self.events, &mut Visiting { walker: &mut self.walker, visit: &mut visit });
+        }
     }
 
     /// Ends the stream, whose last token came at `last_time`, and visits what is left of its waves, oldest first.
@@ -191,9 +195,8 @@ impl Reading<'_> {
             }
         };
         let Walk { preparer, recorder, walker, .. } = walk;
-        let kinds = Walk::kinds(self.arch());
-        let mut outcome = self.only(kinds).decode(
-            |tokens, events| preparer.prepare(tokens, events),
+        let mut outcome = self.columns(
+            |columns, events| preparer.prepare(columns, events),
             |_, events| {
                 let visit = &mut |walked: Walked| visit_until_failure(&mut failure, walked);
                 recorder.push(events, &mut Visiting { walker, visit });

@@ -91,14 +91,14 @@ fn measure_distances(steps: &mut [CourseStep]) {
 /// The rows that every wave of `kernel` runs, each with whether it is a branch that is taken. The last ends the program.
 pub(super) fn course(kernel: &SynthKernel) -> Vec<(usize, bool)> {
     let steps = &kernel.steps;
-    let mut visits = vec![0; steps.len()];
+    let mut visits = vec![0_u32; steps.len()];
     let mut course = Vec::new();
     let mut row = Some(0);
     while let Some(here) = row {
         let is_taken = match (steps[here].next, steps[here].target) {
             (Some(next), Some(target)) => {
                 visits[here] += 1;
-                let hurries = visits[here] % TRIPS == 0 || course.len() >= LONGEST as usize;
+                let hurries = visits[here].is_multiple_of(TRIPS) || course.len() >= LONGEST as usize;
                 (steps[target].distance < steps[next].distance) == hurries
             }
             (_, target) => target.is_some(),
