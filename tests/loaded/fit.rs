@@ -99,6 +99,19 @@ fn two_wrong_lengths_are_mended_at_once() {
 }
 
 #[test]
+fn the_two_commonest_tokens_are_mended_together_on_a_trace_that_is_cut_short() {
+    // The start of a long dispatch: its waves are all running, and none has ended.
+    let mut trace = Synth::new(sqtt::generations::gfx12::ARCH).bytes(400_000).dispatches(1).to_vec();
+    trace.truncate(6000);
+    let both = "tokens.INST = { like = 'INST', bits = 24 }\ntokens.VALU_INST = { like = 'VALU_INST', bits = 16 }";
+    let report = fit("gfx12", both, &[trace]);
+    let mut found = changes(&report);
+    found.sort();
+    assert_eq!(found, ["010 INST 20", "011 VALU_INST 12"]);
+    assert!(report.left.by_sign().all(|(sign, _)| sign == Sign::StartWithoutEnd), "{:?}", report.left);
+}
+
+#[test]
 fn a_token_that_no_generation_has_is_found_by_its_length_alone() {
     let row = "header.version = 40\ntokens.THERMAL = { pattern = 0b0111, prefix = 4, bits = 12 }";
     let invented = Spec::parse("invented", &format!("extends = 'gfx12'\n{row}")).unwrap().arch();

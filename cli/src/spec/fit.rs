@@ -96,6 +96,9 @@ fn caveats(found: &FitReport) -> Vec<String> {
             counted(left, "contradiction")
         ));
     }
+    if !found.suggestions.is_empty() && 4 * left > found.contradictions.total() {
+        caveats.push("with so many contradictions left, the suggestions may only hide some other mistake".to_owned());
+    }
     for suggestion in &found.suggestions {
         let undecided = found.undecided.iter().find(|each| each.pattern == suggestion.pattern);
         caveats

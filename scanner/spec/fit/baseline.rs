@@ -11,6 +11,8 @@ use super::walk::{State, Trace, Walk, Widths};
 
 /// The fewest bytes in a block.
 const BLOCK_BYTES: usize = 1024;
+/// How far a sample goes past the block with its first contradiction.
+const SAMPLE_BYTES: usize = 16 << 10;
 
 struct Block {
     trace: usize,
@@ -64,8 +66,25 @@ impl<'a> Baseline<'a> {
         baseline
     }
 
-    pub(super) fn with(&self, change: &Change) -> Self {
-        Self::new(self.guess.with(change), self.traces, self.widths)
+    pub(super) fn with(&self, changes: &[Change]) -> Self {
+        let guess = changes.iter().fold(self.guess.clone(), |guess, change| guess.with(change));
+        Self::new(guess, self.traces, self.widths)
+    }
+
+    /// The same guess on other traces.
+    pub(super) fn of_other<'b>(&self, traces: &'b [Trace]) -> Baseline<'b> {
+        Baseline::new(self.guess.clone(), traces, self.widths)
+    }
+
+    /// The start of the trace with the most contradictions, up to a little past its first.
+    pub(super) fn sample(&self) -> Option<Trace> {
+        let found_in =
+            |block: usize| (self.tally_before(block + 1) - self.tally_before(block)).score(self.checks).contradictions;
+        let mut by_trace = vec![0; self.traces.len()];
+        self.blocks.iter().enumerate().for_each(|(number, block)| by_trace[block.trace] += found_in(number));
+        let worst = (0..by_trace.len()).max_by_key(|&trace| by_trace[trace])?;
+        let first = (0..self.blocks.len()).find(|&block| self.blocks[block].trace == worst && found_in(block) > 0)?;
+        Some(self.traces[worst].start(self.blocks[first].stop / 8 + SAMPLE_BYTES))
     }
 
     pub(super) fn score(&self) -> Score {

@@ -9,6 +9,7 @@ mod candidates;
 mod first;
 mod guess;
 mod keys;
+mod race;
 mod report;
 mod score;
 mod search;

@@ -90,13 +90,25 @@ impl Score {
     /// Whether a change with this score is better than none, by more than luck.
     ///
     /// A length that swallows the next token hides that token's contradictions too. So a change must also bear out more
-    /// tokens than before, or remove noise, or remove nearly everything. One that `shortens` a token swallows nothing.
+    /// tokens than before, or remove noise, or remove nearly everything. Waves with no end are left out of
+    /// that, unless it `shortens` a token and so swallows no start.
     pub(super) fn improves_on(self, before: Self, shortens: bool) -> bool {
-        let is_fewer = self.contradictions < before.contradictions && self.rate() < 0.9 * before.rate();
-        let explains_more = self.confirmations > before.confirmations || self.noise < before.noise;
-        let [left, was] = [self, before].map(|score| score.contradictions - if shortens { 0 } else { score.unended });
-        let is_sound = (explains_more && self.noise <= before.noise) || 10 * left < was;
-        is_fewer && is_sound && (self.contradictions == 0 || self.badness() < before.badness())
+        let [after, before] = [self, before].map(|score| if shortens { score } else { score.without_unended() });
+        let is_fewer = after.contradictions < before.contradictions && after.rate() < 0.9 * before.rate();
+        let explains_more = after.confirmations > before.confirmations || after.noise < before.noise;
+        let is_sound =
+            (explains_more && after.noise <= before.noise) || 10 * after.contradictions < before.contradictions;
+        is_fewer && is_sound && (after.contradictions == 0 || after.badness() < before.badness())
+    }
+
+    /// Whether at most a tenth of the contradictions of `before` are left, apart from waves with no end.
+    pub(super) fn removes_most_of(self, before: Self) -> bool {
+        10 * self.without_unended().contradictions <= before.without_unended().contradictions
+    }
+
+    /// As if the traces were known to be cut short.
+    pub(super) fn without_unended(self) -> Self {
+        Self { contradictions: self.contradictions - self.unended, unended: 0, ..self }
     }
 
     pub(super) fn is_as_good_as(self, other: Self) -> bool {
@@ -104,7 +116,7 @@ impl Score {
     }
 
     /// The share of what was checked that is a contradiction.
-    fn rate(self) -> f64 {
+    pub(super) fn rate(self) -> f64 {
         self.contradictions as f64 / (self.contradictions + self.confirmations).max(1) as f64
     }
 }

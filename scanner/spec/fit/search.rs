@@ -1,26 +1,17 @@
 //! Finds the changes that remove the most contradictions.
-//!
-//! There are about a thousand candidates, and most are plainly wrong after a kilobyte. So they race: each round gives
-//! every one an equal share of reading, and the better half goes on.
 
-use super::baseline::{Baseline, Trial};
+use super::baseline::Baseline;
 use super::candidates::{built_in_rows, candidates};
 use super::guess::{Change, Model};
+use super::race::{Tried, race};
 use super::score::Score;
 
-/// The bytes that one round of a race reads, among all its trials.
-const ROUND_BYTES: usize = 4 << 20;
-/// The fewest trials that are read to the end of the traces. Where those are short, it is as many as one round can read.
-const FINALISTS: usize = 3;
 /// The most changes that one search makes.
 const MOST_CHANGES: usize = 8;
-
-/// A change that has been tried on all of the traces.
-#[derive(Clone, Copy)]
-struct Tried {
-    change: Change,
-    score: Score,
-}
+/// Fewer contradictions than this could go by luck, if any two changes are allowed.
+const FEWEST_FOR_A_PAIR: u64 = 16;
+/// How many changes are tried as the first of a pair.
+const FIRSTS_OF_A_PAIR: usize = 10;
 
 pub(super) struct Outcome<'a> {
     /// In the order in which they were found. No two have the same keys.
@@ -33,33 +24,109 @@ pub(super) struct Outcome<'a> {
 
 /// Makes the best change, and then looks again, until none helps.
 pub(super) fn search(mut baseline: Baseline<'_>) -> Outcome<'_> {
-    let known = built_in_rows(baseline.guess.arch);
-    let mut changes: Vec<Change> = Vec::new();
+    let mut search = Search { known: built_in_rows(baseline.guess.arch), changes: Vec::new() };
     let mut steps = 0;
     loop {
         let present = baseline.score();
-        let tried = race(&baseline, candidates(&baseline, &changes, &known));
-        let rank = |tried: &&Tried| rank(&baseline, &known, tried);
-        let ties: Vec<&Tried> = tried.iter().filter(|tried| tried.score.is_as_good_as(present)).collect();
+        let tried = search.try_all(&baseline);
+        let ties: Vec<Tried> = tried.iter().copied().filter(|tried| tried.score.is_as_good_as(present)).collect();
+        let best = search.best(&baseline, &tried);
 
-        let helpful = tried.iter().filter(|tried| tried.score.improves_on(present, shortens(&baseline, &tried.change)));
-        // A length that was chosen amid the noise of another mistake may have a likelier equal once that is mended.
-        let is_likelier = |tie: &&Tried| {
-            let earlier = changes.iter().find(|earlier| earlier.keys == tie.change.keys);
-            earlier.is_some_and(|&change| rank(tie) < rank(&&Tried { change, score: present }))
+        let is_clear = best.is_some_and(|best| best.score.removes_most_of(present));
+        let pair = if is_clear { None } else { search.best_pair(&baseline) };
+        let single = best.or_else(|| search.likelier_equal(&baseline, &ties)).map(|tried| vec![tried.change]);
+        let Some(step) = pair.or(single).filter(|step| steps + step.len() <= MOST_CHANGES) else {
+            return Outcome {
+                changes: search.changes,
+                ties: ties.iter().map(|tie| tie.change).collect(),
+                mended: baseline,
+            };
         };
-        let best = helpful.min_by_key(rank).or_else(|| ties.iter().copied().filter(is_likelier).min_by_key(rank));
-
-        let Some(&Tried { change, .. }) = best.filter(|_| steps < MOST_CHANGES) else {
-            return Outcome { changes, ties: ties.iter().map(|tie| tie.change).collect(), mended: baseline };
-        };
-        match changes.iter_mut().find(|earlier| earlier.keys == change.keys) {
-            Some(earlier) => *earlier = change,
-            None => changes.push(change),
-        }
-        baseline = baseline.with(&change);
-        steps += 1;
+        step.iter().for_each(|&change| search.make(change));
+        baseline = baseline.with(&step);
+        steps += step.len();
     }
+}
+
+struct Search {
+    /// The rows of the built-in generations.
+    known: Vec<Change>,
+    changes: Vec<Change>,
+}
+
+impl Search {
+    fn make(&mut self, change: Change) {
+        match self.changes.iter_mut().find(|earlier| earlier.keys == change.keys) {
+            Some(earlier) => *earlier = change,
+            None => self.changes.push(change),
+        }
+    }
+
+    fn try_all(&self, baseline: &Baseline<'_>) -> Vec<Tried> {
+        race(baseline, candidates(baseline, &self.changes, &self.known))
+    }
+
+    /// The best of those that help.
+    fn best(&self, baseline: &Baseline<'_>, tried: &[Tried]) -> Option<Tried> {
+        let present = baseline.score();
+        let helpful = tried.iter().filter(|tried| tried.score.improves_on(present, shortens(baseline, &tried.change)));
+        helpful.min_by_key(|tried| rank(baseline, &self.known, tried)).copied()
+    }
+
+    /// A length that was chosen amid the noise of another mistake may have a likelier equal once that is mended.
+    fn likelier_equal(&self, baseline: &Baseline<'_>, ties: &[Tried]) -> Option<Tried> {
+        let rank = |tried: &Tried| rank(baseline, &self.known, tried);
+        let is_likelier = |tie: &Tried| {
+            let earlier = self.changes.iter().find(|earlier| earlier.keys == tie.change.keys);
+            earlier.is_some_and(|&change| rank(tie) < rank(&Tried { change, score: baseline.score() }))
+        };
+        ties.iter().copied().filter(is_likelier).min_by_key(rank)
+    }
+
+    /// Two changes that together remove most of the contradictions.
+    ///
+    /// With two common tokens wrong, mending one leaves nearly as much noise, and a length that swallows the noise looks
+    /// better. So this takes a sample of the traces, and follows each of the likelier first changes with the best second.
+    fn best_pair(&self, baseline: &Baseline<'_>) -> Option<Vec<Change>> {
+        if baseline.score().without_unended().contradictions < FEWEST_FOR_A_PAIR {
+            return None;
+        }
+        let traces = [baseline.sample()?];
+        let sample = baseline.of_other(&traces);
+        let follow = |first: Change| {
+            let changed = sample.with(&[first]);
+            let second = self.best(&changed, &self.try_all(&changed))?;
+            (second.change.keys != first.keys).then_some((second.score, vec![first, second.change]))
+        };
+        let mut pairs = self.likely_firsts(&sample).into_iter().filter_map(follow);
+        let is_convincing =
+            |after: Score, before: Score| after.removes_most_of(before) && after.confirmations > before.confirmations;
+        let (_, pair) = pairs.find(|&(score, _)| is_convincing(score, sample.score()))?;
+        is_convincing(baseline.with(&pair).score(), baseline.score()).then_some(pair)
+    }
+
+    /// The changes back to a built-in row's length, and then those that leave the lowest share of contradictions.
+    fn likely_firsts(&self, sample: &Baseline<'_>) -> Vec<Change> {
+        let all = candidates(sample, &self.changes, &self.known);
+        let is_resized = |change: &Change| {
+            change.keys.iter().any(|key| sample.guess.shapes[usize::from(key)].bits != change.shape.bits)
+        };
+        let mut firsts: Vec<Change> =
+            all.iter().copied().filter(|change| is_resized(change) && is_usual(&self.known, change)).collect();
+        firsts.dedup_by_key(|change| change.keys);
+        firsts.truncate(FIRSTS_OF_A_PAIR / 2);
+
+        let mut tried = race(sample, all);
+        tried.sort_by(|a, b| a.score.rate().total_cmp(&b.score.rate()));
+        firsts.extend(tried.iter().map(|tried| tried.change));
+        firsts.truncate(FIRSTS_OF_A_PAIR);
+        firsts
+    }
+}
+
+/// Whether `change` gives its keys the length that they have in the most similar built-in generation to have them.
+fn is_usual(known: &[Change], change: &Change) -> bool {
+    known.iter().find(|known| known.keys == change.keys).is_some_and(|usual| usual.shape.bits == change.shape.bits)
 }
 
 fn shortens(baseline: &Baseline<'_>, change: &Change) -> bool {
@@ -73,33 +140,7 @@ fn rank(baseline: &Baseline<'_>, known: &[Change], Tried { change, score }: &Tri
     let cuts_fields = shape.model.is_none_or(|model| model.bits_used() > shape.bits);
     let stated = change.keys.iter().find_map(|key| Model::of_key(baseline.guess.arch, key));
     let distance = stated.map_or(0, |stated| stated.row.bits.abs_diff(shape.bits));
-    let usual = known.iter().find(|known| known.keys == change.keys);
-    let is_unusual = usual.is_none_or(|usual| usual.shape.bits != shape.bits);
+    let is_unusual = !is_usual(known, change);
     let is_borrowed = shape.model.is_some_and(|model| model.arch != baseline.guess.arch);
     (score.contradictions > 0, score.badness(), is_unusual, cuts_fields, is_borrowed, distance)
-}
-
-/// The candidates that reached the end of the traces, in the order in which they were given.
-fn race(baseline: &Baseline<'_>, candidates: Vec<Change>) -> Vec<Tried> {
-    let mut running: Vec<(usize, Trial)> =
-        candidates.into_iter().map(|change| Trial::new(baseline, change)).enumerate().collect();
-    let mut done = Vec::new();
-    let round_blocks = ROUND_BYTES / baseline.block_bytes;
-    let finalists = FINALISTS.max(round_blocks / baseline.blocks().max(1));
-    let loss = |trial: &Trial| trial.score().badness() - trial.score_to_beat(baseline).badness();
-    while !running.is_empty() {
-        let allowance = (round_blocks / running.len()).max(1);
-        running.iter_mut().for_each(|(_, trial)| trial.advance(baseline, allowance));
-        done.extend(running.extract_if(.., |(_, trial)| trial.is_done(baseline)));
-        running.retain(|(_, trial)| !is_hopeless(trial.score(), trial.score_to_beat(baseline)));
-        running.sort_by_cached_key(|(_, trial)| loss(trial));
-        running.truncate(finalists.max(running.len() / 2));
-    }
-    done.sort_by_key(|&(position, _)| position);
-    done.into_iter().map(|(_, trial)| Tried { change: trial.change, score: trial.score() }).collect()
-}
-
-/// Whether a trial has fallen so far behind that the rest of the traces will not save it.
-fn is_hopeless(score: Score, to_beat: Score) -> bool {
-    score.contradictions > 2 * to_beat.contradictions + 8
 }

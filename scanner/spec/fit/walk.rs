@@ -37,6 +37,13 @@ impl Trace {
         8 * (self.bytes.len() - Self::PADDING)
     }
 
+    /// Its first `len` bytes, or all if it has fewer.
+    pub(super) fn start(&self, len: usize) -> Self {
+        let whole = self.bits() / 8;
+        let bytes = [&self.bytes[..len.min(whole)], &[0; Self::PADDING]].concat();
+        Self { name: self.name.clone(), bytes, is_whole: self.is_whole && len >= whole, ..*self }
+    }
+
     /// The 128 bits from bit `at`.
     #[inline]
     pub(super) fn bits_at(&self, at: usize) -> u128 {
