@@ -15,7 +15,7 @@ pub(crate) struct Index {
     /// Passes what bears on a stream's health.
     pub(crate) health: FlagSieve,
     /// Passes every token that states a [`Fact`].
-    pub(crate) notable: FlagSieve,
+    pub(crate) with_facts: FlagSieve,
     /// Passes what describes dispatches.
     pub(crate) writes: WriteSieve,
     rules: [&'static [Rule]; 256],
@@ -31,7 +31,7 @@ impl Index {
         Self {
             meaning: &layout.meaning,
             health: FlagSieve::new(layout, Topic::Health),
-            notable: FlagSieve::new(layout, Topic::AllButInstructions),
+            with_facts: FlagSieve::new(layout, Topic::AllButInstructions),
             writes: WriteSieve::new(layout),
             rules: spread(layout, rules_by_row(layout.meaning.rules)),
             registers: registers_by_index(layout.meaning.registers),
@@ -75,7 +75,7 @@ impl Index {
     /// The records of `batch` that may state a fact.
     #[inline]
     pub(crate) fn sift<'a, R: Record>(&'a self, batch: &'a [R]) -> impl Iterator<Item = &'a R> {
-        batch.iter().filter(|record| self.notable.passes(record.capture().head() as u32))
+        batch.iter().filter(|record| self.with_facts.passes(record.capture().head() as u32))
     }
 
     #[inline]

@@ -203,7 +203,9 @@ impl Preparer {
         Self {
             index,
             numbering,
-            ordered: Filter::of_flags(|key| index.notable.flags(key) | all_if(index.rules(key).iter().any(is_ordered))),
+            ordered: Filter::of_flags(|key| {
+                index.with_facts.flags(key) | all_if(index.rules(key).iter().any(is_ordered))
+            }),
             usual: Box::new(std::array::from_fn(usual_of)),
             issues: issue.map(|issue| (issue, issue.filter(index))),
         }
@@ -271,7 +273,7 @@ impl Preparer {
     fn read_whole(&self, token: &Token, detail: u32, events: &mut Events) {
         let bits = token.capture().unmasked() as u64;
         let blank = Event { time: token.time().min(LATEST_TIME), detail, slot: 0, op: op::RARE };
-        if self.index.notable.passes(bits as u32) {
+        if self.index.with_facts.passes(bits as u32) {
             events.in_order.push(blank);
             events.rare.push(*token);
         }

@@ -35,7 +35,8 @@ pub(super) struct Tables {
 impl Tables {
     pub(super) fn new(arch: Arch, traced: TracedSlots) -> Self {
         let index = arch.meaning();
-        let flags = |key| index.rules(key).iter().map(instruction_flags).fold(index.notable.flags(key), |a, b| a | b);
+        let flags =
+            |key| index.rules(key).iter().map(instruction_flags).fold(index.with_facts.flags(key), |a, b| a | b);
         let plays = |wanted: fn(&Role) -> bool| {
             std::array::from_fn(|key| index.rules(key as u8).iter().any(|rule| wanted(&rule.role)))
         };

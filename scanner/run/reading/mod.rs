@@ -257,8 +257,8 @@ impl<'a> Reading<'a> {
             }
         };
         let read_keys = self.arch.keys_of(Activity::kinds(self.arch));
-        let notable = &self.arch.meaning().notable;
-        let flags = |key: u8| if read_keys[usize::from(key)] { notable.flags(key) } else { 0 };
+        let with_facts = &self.arch.meaning().with_facts;
+        let flags = |key: u8| if read_keys[usize::from(key)] { with_facts.flags(key) } else { 0 };
         let sink = |_: &Columns, tokens: &[Token], (): &mut ()| {
             activity.push(tokens, |time, step| visit_until_failure(&mut failure, time, step));
             failure.take().map_or(Ok(()), Err)

@@ -67,7 +67,7 @@ impl<'a, W: Write> Job<'a, W> {
         let bits = token.bits() | u128::from(token.key());
         let had_begun = self.progress.has_begun();
         let awaited_trigger = self.progress.awaits_trigger();
-        let concerned = arch.meaning().notable.passes(bits as u32) && self.progress.take(token);
+        let concerned = arch.meaning().with_facts.passes(bits as u32) && self.progress.take(token);
         let before = self.clock;
         let part = self.clock.step(arch.layout(), bits);
         if !self.progress.has_begun() {
