@@ -191,7 +191,7 @@ impl UnderWay {
 impl Events {
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        Self(Activity::new(arch, None, None))
+        Self(Activity::new(arch, None, None).without_waves())
     }
 
     /// The kinds of token that it reads.

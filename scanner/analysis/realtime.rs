@@ -42,7 +42,7 @@ impl RealTime {
 
     /// The state at the start of a stream.
     pub fn new(arch: Arch) -> Self {
-        Self(Activity::new(arch, None, None))
+        Self(Activity::new(arch, None, None).without_waves())
     }
 
     /// The kinds of token that it reads.

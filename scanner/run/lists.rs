@@ -1,8 +1,11 @@
-//! A stream's dispatches and waves as rows, in the order in which they began, each with its kernel.
+//! A stream's dispatches, waves and events as rows, in the order in which they began.
 
 use super::{GpuKernel, KernelId, KernelTable, Outcome, Reading};
 use crate::analysis::in_order::InOrder;
-use crate::analysis::{Launch, Step, Wave, WaveOrder};
+use crate::analysis::{Event, Launch, Step, Wave, WaveOrder};
+
+/// Waves are visited in groups of this many, which keeps the loops that find and that use them apart and tight.
+const WAVES_AT_ONCE: usize = 256;
 
 impl Reading<'_> {
     /// Visits each wave with its kernel, in the order of the waves' first tokens.
@@ -19,10 +22,17 @@ impl Reading<'_> {
         let mut table = self.kernel_table();
         let mut order = WaveOrder::default();
         let mut listed: Vec<(Wave, KernelId)> = Vec::new();
-        self.steps(|_, step| {
-            order.take(step, |wave, launch| (wave, table.of_wave(&wave, launch)), &mut listed);
+        let mut visit_listed = |listed: &mut Vec<(Wave, KernelId)>, table: &KernelTable| {
             listed.drain(..).try_for_each(|(wave, kernel)| visit(&wave, table.get(kernel)))
-        })
+        };
+        let outcome = self.steps(
+            #[inline(always)]
+            |_, step| {
+                order.take(step, |wave, launch| (wave, table.of_wave(&wave, launch)), &mut listed);
+                if listed.len() < WAVES_AT_ONCE { Ok(()) } else { visit_listed(&mut listed, &table) }
+            },
+        )?;
+        visit_listed(&mut listed, &table).map(|()| outcome)
     }
 
     /// Visits each dispatch with its kernel, in their order, once it can get no more waves.
@@ -40,20 +50,35 @@ impl Reading<'_> {
         let code = table.code().clone();
         let mut order = InOrder::default();
         let mut listed: Vec<(Launch, KernelId)> = Vec::new();
-        self.steps(|_, step| {
-            match step {
-                Step::Dispatched(_) => order.begin(&mut listed),
-                Step::DispatchDone(launch) => {
-                    order.complete(launch.dispatch().index(), (*launch, table.of_launch(launch)), &mut listed);
-                }
-                _ => {}
+        let mut take = |step: Step| {
+            if let Step::DispatchDone(launch) = step {
+                order.complete(launch.dispatch().index(), (*launch, table.of_launch(launch)), &mut listed);
+            } else {
+                order.begin(&mut listed);
             }
             listed.drain(..).try_for_each(|(launch, kernel)| match kernel {
                 // A list needs no table, so it names every kernel.
                 KernelId::PAST_LIMIT => visit(&launch, &GpuKernel::of(launch.dispatch(), &code)),
                 kernel => visit(&launch, table.get(kernel)),
             })
-        })
+        };
+        self.steps(
+            #[inline(always)]
+            |_, step| match step {
+                Step::Dispatched(_) | Step::DispatchDone(_) => take(step),
+                _ => Ok(()),
+            },
+        )
+    }
+
+    /// Visits each event. That costs less than [`steps`](Self::steps), since no wave is followed.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `visit`.
+    pub fn events<E: Send>(self, mut visit: impl FnMut(&Event) -> Result<(), E> + Send) -> Result<Outcome, E> {
+        let mut activity = self.activity().without_waves();
+        self.follow(&mut activity, |_, step| if let Step::Event(event) = step { visit(event) } else { Ok(()) })
     }
 
     /// An empty table for the stream's kernels.

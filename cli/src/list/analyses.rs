@@ -1,6 +1,6 @@
 //! `sqtt dispatches`, `sqtt events` and `sqtt waves`, whose rows depend on everything before them in the stream.
 
-use sqtt::{Dispatch, Event, EventKind, GpuKernel, Launch, Location, Outcome, Pipe, Step};
+use sqtt::{Dispatch, Event, EventKind, GpuKernel, Launch, Location, Outcome, Pipe};
 
 use super::append::Snippet;
 use super::rows::{Column, Format, Row, Sheet};
@@ -148,8 +148,7 @@ impl Lister for Events {
 
     fn list(&self, sheet: &Sheet, page: &mut Page) -> Result<Outcome, Stop> {
         let mut text = Vec::new();
-        let outcome = page.reading().steps(|_, step| {
-            let Step::Event(event) = step else { return Ok(()) };
+        let outcome = page.reading().events(|event| {
             write_event(sheet.row(&mut text), event);
             page.print_when_full(&mut text)
         })?;

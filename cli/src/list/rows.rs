@@ -130,10 +130,14 @@ impl Row<'_> {
             Some(value) if self.encoding == Encoding::Words => self.word_for_host(value),
             Some(value) => {
                 let spaces = self.spaces_before(|| value.checked_ilog10().unwrap_or(0) as usize + 1);
-                self.cell(false, |text| {
-                    push_spaces(text, spaces);
-                    push_decimal(text, value);
-                })
+                self.cell(
+                    false,
+                    #[inline(always)]
+                    |text| {
+                        push_spaces(text, spaces);
+                        push_decimal(text, value);
+                    },
+                )
             }
             None => self.empty(),
         }
@@ -226,10 +230,11 @@ impl Row<'_> {
         Self { column: self.column + 1, ..self }
     }
 
+    #[inline]
     fn empty(self) -> Self {
         let nothing: &[u8] = match self.encoding {
             Encoding::Table => b"-",
-            Encoding::Csv => b"",
+            Encoding::Csv => return self.cell(false, |_| {}),
             Encoding::Jsonl => b"null",
             Encoding::Words => {
                 return Self { empty_cells: self.empty_cells | (2 << self.column), ..self }.word_for_host(0);

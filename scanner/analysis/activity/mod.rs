@@ -50,6 +50,7 @@ pub enum Step<'a> {
 pub struct Activity {
     index: &'static Index,
     now: u64,
+    follows_waves: bool,
     markers: Markers,
     rgp_markers: RgpMarkers,
     /// Clones share it, since it can be large and seldom changes.
@@ -68,6 +69,7 @@ impl Activity {
         Self {
             index,
             now: 0,
+            follows_waves: true,
             markers: Markers::default(),
             rgp_markers: RgpMarkers::default(),
             loaded: Arc::default(),
@@ -86,11 +88,26 @@ impl Activity {
         self
     }
 
+    /// Passes over the starts and ends of waves, which are most of the work where dispatches are short.
+    pub(crate) fn without_waves(self) -> Self {
+        Self { follows_waves: false, ..self }
+    }
+
     /// The kinds of token that it reads.
     pub fn kinds(arch: Arch) -> impl Iterator<Item = Kind> {
-        Index::kinds(arch, |role| match role {
+        Self::kinds_needed(arch, true)
+    }
+
+    /// The same, for this very one.
+    pub(crate) fn own_kinds(&self, arch: Arch) -> impl Iterator<Item = Kind> + use<> {
+        Self::kinds_needed(arch, self.follows_waves)
+    }
+
+    fn kinds_needed(arch: Arch, follows_waves: bool) -> impl Iterator<Item = Kind> {
+        Index::kinds(arch, move |role| match role {
+            Role::WaveEnd { .. } => follows_waves,
             Role::ComputeWrite(_) | Role::RegisterWrite(_) | Role::Initiator { .. } | Role::Event { .. } => true,
-            Role::WaveStart { .. } | Role::WaveEnd { .. } | Role::ShaderData { .. } | Role::RealTime { .. } => true,
+            Role::WaveStart { .. } | Role::ShaderData { .. } | Role::RealTime { .. } => true,
             Role::Signal(signal) => EventKind::signalled(*signal).is_some(),
             _ => false,
         })
@@ -109,7 +126,7 @@ impl Activity {
     pub fn finish(&mut self, last_time: u64, mut visit: impl FnMut(u64, Step)) {
         for resident in self.slots.take_all() {
             self.advance(last_time);
-            self.end_wave(resident, None, &mut visit);
+            self.evict(resident, &mut visit);
         }
         for launch in self.launches.take_all() {
             visit(self.now, Step::DispatchDone(&launch));
@@ -163,21 +180,27 @@ impl Activity {
     }
 
     /// Takes in one record.
-    #[inline]
+    ///
+    /// All that a wave's token leads to is inlined. Each `visit` then keeps only the arm of its own step, and a wave
+    /// stays in registers instead of being stored in pieces and loaded whole, which stalls the CPU.
+    #[inline(always)]
     pub(crate) fn take(&mut self, record: &impl Record, visit: &mut impl FnMut(u64, Step)) {
-        let index = self.index;
         let time = record.known_time().unwrap_or(0);
-        index.facts(record, |fact| match fact {
-            Fact::Launch { location, pipe } => self.start_wave(location, Some(pipe), None, time, visit),
-            Fact::Graphics { location, stage } => self.start_wave(location, None, Some(stage), time, visit),
-            Fact::WaveEnd { location } => {
-                self.advance(time);
-                let resident = self.slots.vacate(location).unwrap_or_else(|| self.slots.unseen(location));
-                self.end_wave(resident, Some(time), visit);
+        let token = record.capture().unmasked();
+        for role in self.index.roles(token as u64) {
+            let Some(fact) = Fact::of(token, role, self.index) else { continue };
+            match fact {
+                Fact::Launch { .. } | Fact::Graphics { .. } | Fact::WaveEnd { .. } if !self.follows_waves => {}
+                Fact::Launch { location, pipe } => self.start_wave(location, Some(pipe), None, time, visit),
+                Fact::WaveEnd { location } => {
+                    self.advance(time);
+                    let resident = self.slots.vacate(location).unwrap_or_else(|| self.slots.unseen(location));
+                    self.end_wave(resident, Some(time), visit);
+                }
+                Fact::Setting { pipe, register, data } => self.registers.write(pipe, register, data),
+                _ => self.take_rare(fact, Position::of(record), visit),
             }
-            Fact::Setting { pipe, register, data } => self.registers.write(pipe, register, data),
-            _ => self.take_rare(fact, Position::of(record), visit),
-        });
+        }
     }
 
     #[inline(never)]
@@ -185,6 +208,7 @@ impl Activity {
         let time = position.time().unwrap_or(0);
         let event = match fact {
             Fact::Trigger { pipe, initiator } => return self.trigger(position, pipe, initiator, visit),
+            Fact::Graphics { location, stage } => return self.start_wave(location, None, Some(stage), time, visit),
             Fact::RealTime { ticks, bits } => {
                 let sample = self.samples.add(time, ticks, bits.into());
                 return self.visit_sample(sample, visit);
@@ -208,7 +232,7 @@ impl Activity {
             }
             Fact::Switch { location, pipe, .. } => {
                 // A wave that is saved or restored in its own slot is still the same wave.
-                if !self.slots.is_taken(location) {
+                if self.follows_waves && !self.slots.is_taken(location) {
                     self.start_wave(location, None, None, time, visit);
                 }
                 Some(Event::new(position, EventKind::WaveSwitch).on(pipe).at(location))
@@ -269,7 +293,7 @@ impl Activity {
     }
 
     /// The wave belongs to the latest dispatch on `pipe`. A graphics wave or a restored one has no pipe.
-    #[inline]
+    #[inline(always)]
     fn start_wave(
         &mut self,
         location: Location,
@@ -281,7 +305,7 @@ impl Activity {
         self.advance(time);
         // The one rule for a wave whose end was lost: it stays until its slot is taken.
         if let Some(displaced) = self.slots.vacate(location) {
-            self.end_wave(displaced, None, visit);
+            self.evict(displaced, visit);
         }
         let handle = pipe.and_then(|pipe| self.launches.latest_on(pipe));
         let launch = handle.map(|handle| self.launches.add_wave(handle));
@@ -291,7 +315,13 @@ impl Activity {
         visit(self.now, Step::WaveStarted(wave, launch));
     }
 
-    #[inline]
+    /// Ends a wave whose end is not in the stream.
+    #[cold]
+    fn evict(&mut self, resident: Resident, visit: &mut impl FnMut(u64, Step)) {
+        self.end_wave(resident, None, visit);
+    }
+
+    #[inline(always)]
     fn end_wave(&mut self, resident: Resident, end: Option<u64>, visit: &mut impl FnMut(u64, Step)) {
         let launch = resident.launch.map(|handle| self.launches.end_wave(handle, self.now, end.is_some()));
         visit(self.now, Step::WaveEnded(resident.wave.ending(end), launch));

@@ -30,7 +30,7 @@ impl Slots {
     }
 
     /// The stream's next wave, with nothing known but its location.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_wave(&mut self, location: Location) -> Wave {
         self.waves += 1;
         Wave::at(self.waves - 1, location)
@@ -45,12 +45,12 @@ impl Slots {
         self.slot(location).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn occupy(&mut self, resident: Resident) {
         *self.slot(resident.wave.location()) = Some(resident);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn vacate(&mut self, location: Location) -> Option<Resident> {
         self.slot(location).take()
     }
@@ -62,12 +62,17 @@ impl Slots {
         running
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, location: Location) -> &mut Option<Resident> {
-        let place = self.places[self.index.location_number(location)].get_or_insert_with(|| {
-            self.residents.push(None);
-            NonZeroU32::MIN.saturating_add(self.residents.len() as u32 - 1)
-        });
+        let number = self.index.location_number(location);
+        let place = self.places[number].unwrap_or_else(|| self.add_place(number));
         &mut self.residents[place.get() as usize - 1]
+    }
+
+    #[cold]
+    fn add_place(&mut self, number: usize) -> NonZeroU32 {
+        let place = NonZeroU32::MIN.saturating_add(self.residents.len() as u32);
+        self.residents.push(None);
+        *self.places[number].insert(place)
     }
 }

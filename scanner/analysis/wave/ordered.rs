@@ -47,7 +47,11 @@ impl Waves {
 
     /// Takes in the stream's next tokens, and appends the waves whose turn has come.
     pub fn push(&mut self, tokens: &[Token], waves: &mut Vec<Wave>) {
-        self.activity.push(tokens, |_, step| self.order.take(step, |wave, _| wave, waves));
+        self.activity.push(
+            tokens,
+            #[inline(always)]
+            |_, step| self.order.take(step, |wave, _| wave, waves),
+        );
     }
 
     /// Ends the stream, and appends the rest.
@@ -67,7 +71,7 @@ impl<Row> Default for WaveOrder<Row> {
 }
 
 impl<Row> WaveOrder<Row> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self, step: Step, row: impl FnOnce(Wave, Option<&Launch>) -> Row, listed: &mut Vec<Row>) {
         match step {
             Step::WaveStarted(..) => self.0.begin(listed),

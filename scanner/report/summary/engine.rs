@@ -142,20 +142,28 @@ impl Totals {
         for mark in &batch.issue.marks {
             // Which wave is in the slot, and so whose instructions these are, shows in the facts before the mark.
             if let Mark::Issued { facts_before, .. } = *mark {
-                activity.push(&batch.facts[facts_taken..facts_before], |time, step| self.take(time, step));
+                self.take_facts(&batch.facts[facts_taken..facts_before], activity);
                 facts_taken = facts_before;
             }
             if let Some((id, counts)) = self.unit.take(mark) {
                 self.kernels.get(id, &self.table).count_instructions(&counts);
             }
         }
-        activity.push(&batch.facts[facts_taken..], |time, step| self.take(time, step));
+        self.take_facts(&batch.facts[facts_taken..], activity);
         batch.facts.clear();
         batch.issue.marks.clear();
         batch.issue.floor = self.unit.floor();
     }
 
-    #[inline]
+    fn take_facts(&mut self, facts: &[Token], activity: &mut Activity) {
+        activity.push(
+            facts,
+            #[inline(always)]
+            |time, step| self.take(time, step),
+        );
+    }
+
+    #[inline(always)]
     pub(super) fn take(&mut self, time: u64, step: Step) {
         match step {
             Step::Dispatched(launch) => {

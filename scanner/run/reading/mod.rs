@@ -251,20 +251,15 @@ impl<'a> Reading<'a> {
         mut visit: impl FnMut(u64, Step) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
         let mut failure = None;
-        let mut visit_until_failure = |failure: &mut Option<E>, time, step: Step| {
-            if failure.is_none() {
-                *failure = visit(time, step).err();
-            }
-        };
-        let read_keys = self.arch.keys_of(Activity::kinds(self.arch));
+        let read_keys = self.arch.keys_of(activity.own_kinds(self.arch));
         let with_facts = &self.arch.meaning().with_facts;
         let flags = |key: u8| if read_keys[usize::from(key)] { with_facts.flags(key) } else { 0 };
         let sink = |_: &Columns, tokens: &[Token], (): &mut ()| {
-            activity.push(tokens, |time, step| visit_until_failure(&mut failure, time, step));
+            activity.push(tokens, until_failure(&mut visit, &mut failure));
             failure.take().map_or(Ok(()), Err)
         };
         let mut outcome = self.pick(flags, |_, ()| {}, sink)?;
-        activity.finish(outcome.last_time(), |time, step| visit_until_failure(&mut failure, time, step));
+        activity.finish(outcome.last_time(), until_failure(&mut visit, &mut failure));
         outcome.unfollowed_loads = activity.unfollowed_loads();
         failure.map_or(Ok(outcome), Err)
     }
@@ -316,6 +311,21 @@ impl<'a> Reading<'a> {
 impl fmt::Debug for Reading<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Reading").field("arch", &self.arch).field("backend", &self.backend).finish_non_exhaustive()
+    }
+}
+
+/// Hands steps to `visit` until it fails, and keeps its error.
+fn until_failure<E>(
+    visit: &mut impl FnMut(u64, Step) -> Result<(), E>,
+    failure: &mut Option<E>,
+) -> impl FnMut(u64, Step) {
+    #[inline(always)]
+    move |time, step| {
+        if failure.is_none()
+            && let Err(error) = visit(time, step)
+        {
+            *failure = Some(error);
+        }
     }
 }
 
