@@ -100,10 +100,12 @@ pub struct Event {
 }
 
 impl Event {
+    #[inline]
     pub(super) fn new(position: Position, kind: EventKind) -> Self {
         Self { position, kind, pipe: None, location: None }
     }
 
+    #[inline]
     pub(super) fn on(self, pipe: Pipe) -> Self {
         Self { pipe: Some(pipe), ..self }
     }
@@ -152,6 +154,7 @@ pub(super) struct PipelineEvents {
 
 impl PipelineEvents {
     /// The event, if the spec reports this id and it has not shown at an earlier stage.
+    #[inline]
     pub(super) fn sight(&mut self, index: &Index, pipe: Pipe, id: u32, stage: Stage) -> Option<EventKind> {
         let &(_, name) = index.meaning.events.iter().find(|(known, _)| *known == id)?;
         let is_reported = self.at_every_stage || self.under_way.entry((pipe, id)).or_default().is_new(stage);

@@ -16,7 +16,7 @@ pub(crate) mod records;
 pub(crate) mod traced;
 mod wave;
 
-pub use activity::{Activity, Launch, Step};
+pub use activity::{Activity, Launch, Skimmer, Step};
 pub use census::Census;
 pub use dispatch::{Dispatch, Dispatches};
 pub use event::{Event, EventKind, Events};

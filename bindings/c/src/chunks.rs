@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use sqtt::{Activity, Capture, Decoder, Header, Health, Scanner, Step};
+use sqtt::{Activity, Capture, Decoder, Header, Health, Scanner, Skimmer, Step};
 
 use crate::callbacks::{Callback, TraceCallback};
 use crate::handle::lock;
@@ -16,20 +16,22 @@ const KEPT: u64 = 1024;
 /// A chunk gives up on the one before it when no chunk at all has been finished for this long.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The bytes that are scanned at a time. Their captures then stay in the cache.
-const PIECE: usize = 64 << 10;
+const PIECE: usize = 256 << 10;
 
 /// What a chunk hands on to the next.
 #[derive(Clone)]
 struct State {
     header: Header,
     activity: Activity,
+    skimmer: Arc<Skimmer>,
 }
 
 impl State {
     /// The state at the start of a stream.
     fn of_stream(data: &[u8]) -> Result<Self, Status> {
         let header = Header::detect(data).map_err(|_| Status::INVALID_SHADER_DATA)?;
-        Ok(Self { header, activity: Activity::new(header.arch(), Some(header), None).with_every_stage() })
+        let activity = Activity::new(header.arch(), Some(header), None).with_every_stage();
+        Ok(Self { header, activity, skimmer: Arc::new(Skimmer::new(header.arch())) })
     }
 }
 
@@ -78,25 +80,25 @@ impl Chunks {
             None => State::of_stream(data).inspect_err(|_| self.hand_on(chunk, None))?,
         };
         let header = state.header;
-        let mut health = Health::new();
+        let mut is_damaged = false;
         let mut first_token = 0;
         if opens_stream {
             lock(&self.ledger).header = Some(header);
             first_token = header.first_token();
-            check_opening(header, &data[first_token..], &mut health);
+            is_damaged = opens_badly(header, &data[first_token..]);
         }
 
         let events = convert::Events::new(header.arch());
         let mut result = Ok(());
         // After a callback has failed, the state is still followed, so that later chunks are right.
         let mut take = |captures: &[Capture]| {
-            health.push(captures);
-            state.activity.push(captures, |_, step| match step {
+            let unknown_tokens = state.skimmer.push(&mut state.activity, captures, |step| match step {
                 _ if result.is_err() => {}
                 Step::Dispatched(launch) => result = client.send(&mut [convert::dispatch(launch.dispatch())]),
                 Step::Event(event) => result = client.send(events.in_pipe(event).as_mut_slice()),
                 _ => {}
             });
+            is_damaged |= unknown_tokens > 0;
         };
         match early {
             Some((scanned_as, found)) if scanned_as.arch() == header.arch() && !opens_stream => take(&found),
@@ -104,13 +106,13 @@ impl Chunks {
         }
         self.hand_on(chunk, Some(Arc::new(state)));
         result?;
-        health.damage().map_or(Ok(()), |_| Err(Status::INVALID_SHADER_DATA))
+        if is_damaged { Err(Status::INVALID_SHADER_DATA) } else { Ok(()) }
     }
 
     /// A trace that holds `bytes` of one chunk, and decodes by itself. The chunk before must have been scanned.
     pub(crate) fn cut(&self, chunk: u64, data: &[u8], bytes: Range<usize>) -> Result<Vec<u8>, Status> {
         let start = lock(&self.ledger).start_of(chunk).ok_or(Status::INVALID_ARGUMENT)?;
-        let (State { header, activity }, first_token) = match start {
+        let (State { header, activity, .. }, first_token) = match start {
             Some(state) => (State::clone(&state), 0),
             None => {
                 let state = State::of_stream(data)?;
@@ -156,11 +158,13 @@ fn scan_in_pieces(header: Header, data: &[u8], first_token: usize, mut take: imp
     take(&captures);
 }
 
-/// Looks for tokens that no hardware writes, which a scan does not report.
+/// Whether the opening has tokens that no hardware writes, which a scan does not report.
 ///
 /// Any token may come first, since a client can start a stream at any of its buffers.
-fn check_opening(header: Header, tokens: &[u8], health: &mut Health) {
+fn opens_badly(header: Header, tokens: &[u8]) -> bool {
     let mut opening = Vec::new();
     Decoder::new(header.arch()).feed(&tokens[..tokens.len().min(Health::OPENING_BYTES)], &mut opening);
+    let mut health = Health::new();
     health.push(&opening);
+    health.damage().is_some()
 }

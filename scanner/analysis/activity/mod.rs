@@ -4,12 +4,14 @@
 //! consumes its steps.
 
 mod launch;
+mod skim;
 mod slots;
 
 use std::sync::Arc;
 
 pub use launch::Launch;
 use launch::Launches;
+pub use skim::Skimmer;
 use slots::{Resident, Slots};
 
 use super::dispatch::markers::{Markers, Message};
@@ -270,9 +272,14 @@ impl Activity {
     /// Reads one marker word, and gives the load or unload that it completes.
     fn marker(&mut self, pipe: Pipe, word: u32) -> Option<EventKind> {
         self.rgp_markers.read(pipe, word, false);
-        let message = self.markers.read(pipe, word);
+        let event = self.code_marker(pipe, word);
         self.samples.note_markers(&self.markers);
-        match message? {
+        event
+    }
+
+    #[inline]
+    fn code_marker(&mut self, pipe: Pipe, word: u32) -> Option<EventKind> {
+        match self.markers.read(pipe, word)? {
             Message::Load(object) => {
                 let kind = EventKind::Load { id: object.id, address: object.address, size: object.size };
                 Arc::make_mut(&mut self.loaded).load(object).then_some(kind)

@@ -3,7 +3,7 @@
 use super::{Annotation, Dispatch, Setup};
 use crate::tables::Pipe;
 use crate::tables::meaning::Register;
-use crate::token::{Chip, Fact, Header, Index, Position};
+use crate::token::{Chip, Fact, Header, Index, Position, Resources};
 
 /// The registers that describe a dispatch, each at its own number.
 const SETTINGS: [Register; 9] = {
@@ -14,6 +14,10 @@ const SETTINGS: [Register; 9] = {
 /// The value of each of [`SETTINGS`] that has been written.
 type Settings = [Option<u32>; SETTINGS.len()];
 
+/// All that decides a dispatch's resources: the two registers, the initiator, the header and the chip.
+type ResourceKey = (Option<u32>, Option<u32>, u32, Option<Header>, Option<Chip>);
+const REMEMBERED_RESOURCES: usize = 16;
+
 #[derive(Clone)]
 pub(crate) struct Registers {
     index: &'static Index,
@@ -23,11 +27,21 @@ pub(crate) struct Registers {
     by_pipe: [Settings; Pipe::COUNT],
     /// The latest write on any pipe.
     latest: Settings,
+    /// Streams launch the same few kernels over and over, and finding the units goes through every chip.
+    recent_resources: Vec<(ResourceKey, Resources)>,
 }
 
 impl Registers {
     pub(crate) fn new(index: &'static Index, header: Option<Header>, chip: Option<Chip>) -> Self {
-        Self { index, header, chip, triggers: 0, by_pipe: Default::default(), latest: Settings::default() }
+        Self {
+            index,
+            header,
+            chip,
+            triggers: 0,
+            by_pipe: Default::default(),
+            latest: Settings::default(),
+            recent_resources: Vec::new(),
+        }
     }
 
     pub(crate) fn triggers(&self) -> u64 {
@@ -61,6 +75,7 @@ impl Registers {
         let first = own_or_latest(Register::Resources1);
         let second = own_or_latest(Register::Resources2);
         let packet_word = |register| u64::from(self.own(pipe, register).unwrap_or(0));
+        let packet_address = (packet_word(Register::PacketHigh) << u32::BITS) | packet_word(Register::PacketLow);
         let fields = &self.index.meaning.register_fields;
         let setup = Setup {
             user_sgprs: second
@@ -78,12 +93,25 @@ impl Registers {
             code,
             annotation,
             size: [Register::SizeX, Register::SizeY, Register::SizeZ].map(extent),
-            resources: self.index.resources(first, second, initiator, self.header, self.chip),
-            packet_address: (packet_word(Register::PacketHigh) << u32::BITS) | packet_word(Register::PacketLow),
+            resources: self.resources(first, second, initiator),
+            packet_address,
             setup,
         };
         self.triggers += 1;
         dispatch
+    }
+
+    fn resources(&mut self, first: Option<u32>, second: Option<u32>, initiator: u32) -> Resources {
+        let key = (first, second, initiator, self.header, self.chip);
+        if let Some(&(_, resources)) = self.recent_resources.iter().find(|(known, _)| *known == key) {
+            return resources;
+        }
+        if self.recent_resources.len() == REMEMBERED_RESOURCES {
+            self.recent_resources.clear();
+        }
+        let resources = self.index.resources(first, second, initiator, self.header, self.chip);
+        self.recent_resources.push((key, resources));
+        resources
     }
 
     /// Writes that bring a new reader to this state.

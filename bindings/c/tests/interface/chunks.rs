@@ -5,7 +5,7 @@ use std::fs;
 
 use sqtt::{Arch, Header, Mix, Synth, Token};
 use sqtt_rocprof::Status;
-use sqtt_rocprof::records::{Dispatch, Pc};
+use sqtt_rocprof::records::{Dispatch, Event, Pc};
 
 use crate::client::{Decoder, REFUSAL, Received, parse};
 use crate::support::shared;
@@ -202,4 +202,18 @@ fn a_cut_between_a_time_reset_and_its_anchor_keeps_the_distances_of_later_tokens
             "token {start}"
         );
     }
+}
+
+#[test]
+fn a_quick_scan_has_the_pipeline_events_of_a_parse() {
+    use sqtt_rocprof::records::EventType::{BottomOfPipe, CacheFlush, CsPartialFlush, TraceFlush};
+    let mut compared = 0;
+    for stream in streams() {
+        let is_in_a_pipe = |it: &Event| [BottomOfPipe, CacheFlush, CsPartialFlush, TraceFlush].contains(&it.event);
+        let expected =
+            Vec::from_iter(parse(&stream).events.into_iter().filter(is_in_a_pipe).map(|it| Event { time: 0, ..it }));
+        compared += expected.len();
+        assert_eq!(Decoder::new().scan(0, &stream).events, expected);
+    }
+    assert!(compared > 0);
 }

@@ -85,7 +85,7 @@ fn an_event_token_gives_a_record_at_each_end_of_the_pipe_and_its_write_gives_non
 fn gfx9_has_counters_a_packet_address_and_one_event_that_is_written() {
     let write = |addr, data| [("addr", addr), ("data", data), ("me_raw", 1), ("pipe", 3)];
     let counters = [("cu", 3), ("bank", 1), ("counter0", 1), ("counter1", 2), ("counter2", 3), ("counter3", 8191)];
-    let received = parse(&stream(
+    let stream = stream(
         "gfx9",
         &[
             ("PERF", &counters),
@@ -96,7 +96,9 @@ fn gfx9_has_counters_a_packet_address_and_one_event_that_is_written() {
             ("REG_CS_PRIV", &write(0x13, 1)),
             ("REG_CS_PRIV", &write(0, 0x4425)),
         ],
-    ));
+    );
+    let received = parse(&stream);
+    assert_eq!(Decoder::new().scan(0, &stream).events, [Event { time: 0, ..received.events[0] }]);
     assert_eq!(received.counters, [PerfEvent { time: 88, counters: [1, 2, 3, 8191], cu: 3, bank: 1, padding: [0; 6] }]);
     assert_eq!(received.calls.last(), Some(&(RecordType::PerfEvent, 1)));
     let events = received.events.iter().map(|it| (it.time, it.event, it.me, it.pipe, it.flags));
