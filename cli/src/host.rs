@@ -9,7 +9,6 @@ use std::ffi::OsString;
 use std::io;
 use std::sync::Arc;
 
-use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::{Command, report};
@@ -50,15 +49,6 @@ pub trait Host: Send + Sync {
     fn check(&self) -> io::Result<()>;
 }
 
-/// Why a command's arguments were refused.
-#[derive(Debug)]
-pub struct UsageError {
-    /// The cause, in the command's words.
-    pub message: String,
-    /// The cause is an option that the command does not have, or a path that is missing.
-    pub is_about_names: bool,
-}
-
 /// A thread's host, with the numbers that it has given to this thread.
 struct Hosted {
     host: Arc<dyn Host>,
@@ -70,31 +60,30 @@ thread_local! {
 }
 
 /// Runs a command that reads traces, and returns when it has ended. The first argument is its name, such as `waves`.
-pub fn run(arguments: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> Result<(), UsageError> {
-    let matches = Command::command().no_binary_name(true).try_get_matches_from(arguments)?;
-    let command = Command::from_arg_matches(&matches)?;
+///
+/// # Errors
+///
+/// Why the arguments are wrong.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> Result<(), String> {
+    let matches = Command::command().no_binary_name(true).try_get_matches_from(arguments).map_err(cause_of)?;
+    let command = Command::from_arg_matches(&matches).map_err(cause_of)?;
     let threads = matches.subcommand().and_then(|(_, options)| options.try_get_one::<u16>("threads").ok()?.copied());
     let for_threads = host.clone();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).start_handler(move |_| {
         HOSTED.set(Some(Hosted { host: for_threads.clone(), text_numbers: HashMap::new() }));
     });
     match pool.build() {
-        Ok(pool) => pool.install(|| report::conclude(crate::run(command)))?,
+        Ok(pool) => pool.install(|| report::conclude(crate::run(command))).map_err(cause_of)?,
         Err(cause) => host.error(format!("cannot start the threads: {cause}")),
     }
     Ok(())
 }
 
-impl From<clap::Error> for UsageError {
-    fn from(error: clap::Error) -> Self {
-        // What follows the first paragraph is advice for a shell.
-        let rendered = error.to_string();
-        let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        Self {
-            message: Vec::from_iter(cause.lines().map(str::trim)).join(" "),
-            is_about_names: matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::MissingRequiredArgument),
-        }
-    }
+/// The first paragraph of the error. The rest is advice for a shell.
+fn cause_of(error: clap::Error) -> String {
+    let rendered = error.to_string();
+    let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Vec::from_iter(cause.lines().map(str::trim)).join(" ")
 }
 
 /// The host of the command that this thread works for.

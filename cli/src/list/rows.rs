@@ -53,6 +53,40 @@ pub struct Sheet {
     keys: Vec<Snippet>,
     /// The names of the stream's kinds, by their index.
     kinds: Vec<Snippet>,
+    /// For a host, `start` and `kinds` as numbers.
+    words: Option<WordSheet>,
+}
+
+/// Writes a host's rows in one go, which is several times as fast as cell by cell. No cell can be empty.
+pub struct WordSheet {
+    first: u64,
+    kinds: Vec<u64>,
+}
+
+impl WordSheet {
+    #[inline(always)]
+    pub fn kind(&self, kind: Kind) -> u64 {
+        self.kinds[kind.index()]
+    }
+
+    /// Appends a row for each of `items` that `cells` gives one for.
+    #[inline(always)]
+    pub fn rows<T, const N: usize>(&self, text: &mut Vec<u8>, items: &[T], cells: impl Fn(&T) -> Option<[u64; N]>) {
+        // Gathered in the cache first, since appending each row by itself costs as much as making it.
+        let mut gathered = [[0; size_of::<u64>()]; 1024];
+        for part in items.chunks(gathered.len() / (N + 2)) {
+            let mut words = 0;
+            for item in part {
+                if let Some(cells) = cells(item) {
+                    let row = &mut gathered[words..][..N + 2];
+                    row[0] = self.first.to_ne_bytes();
+                    row[1..=N].copy_from_slice(&cells.map(u64::to_ne_bytes));
+                    words += N + 2;
+                }
+            }
+            text.extend_from_slice(gathered[..words].as_flattened());
+        }
+    }
 }
 
 impl Sheet {
@@ -81,11 +115,20 @@ impl Sheet {
             _ => Snippet::new(kind.name()),
         };
         let kinds = arch.kinds().map(kind_cell).collect();
-        Self { format, encoding, columns, start: Snippet::new(start), keys, kinds }
+        let words = (encoding == Encoding::Words).then(|| WordSheet {
+            first: host::text_number(value),
+            kinds: arch.kinds().map(|kind| host::text_number(kind.name())).collect(),
+        });
+        Self { format, encoding, columns, start: Snippet::new(start), keys, kinds, words }
     }
 
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    /// The quick way to write rows, if they go to a host.
+    pub fn words(&self) -> Option<&WordSheet> {
+        self.words.as_ref()
     }
 
     /// Starts a row at the end of `text`. It takes one cell per column, and then [`Row::end`].

@@ -75,10 +75,11 @@ impl Lister for TokensArgs {
         let mut wanted = [false; 256];
         kinds.iter().for_each(|kind| wanted[kind.index()] = true);
         let times = self.times.unwrap_or((Bound::Unbounded, Bound::Unbounded));
+        let is_wanted = |token: &Token, kind: Kind| wanted[kind.index()] && times.contains(&token.time());
 
         let write = |token: &Token, text: &mut Vec<u8>| {
             let kind = token.kind();
-            if wanted[kind.index()] && times.contains(&token.time()) {
+            if is_wanted(token, kind) {
                 let row = sheet.row(text).number(token.bit_offset()).number(token.time());
                 let row = row.kind(kind).hex(token.raw());
                 match sheet.format() {
@@ -90,7 +91,14 @@ impl Lister for TokensArgs {
         };
         let reading = page.reading().past_second_trace();
         let reading = if self.kinds.is_empty() { reading } else { reading.only(kinds) };
-        reading.decode(|tokens, text| tokens.iter().for_each(|token| write(token, text)), |_, text| page.print(text))
+        let write_all = |tokens: &[Token], text: &mut Vec<u8>| match sheet.words() {
+            Some(words) => words.rows(text, tokens, |token| {
+                let kind = token.kind();
+                is_wanted(token, kind).then(|| [token.bit_offset(), token.time(), words.kind(kind), token.raw()])
+            }),
+            None => tokens.iter().for_each(|token| write(token, text)),
+        };
+        reading.decode(write_all, |_, text| page.print(text))
     }
 }
 
