@@ -44,9 +44,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let gist = |dispatch: &Dispatch| (dispatch.bit_offset(), dispatch.entry(), dispatch.code_object(), dispatch.size());
     assert!(untimed.iter().map(gist).eq(dispatches.iter().map(gist)));
 
-    if let Some(Ok(stream)) = Opener::new().force_arch(arch).read("fuzz", Cursor::new(stream.to_vec())).next() {
+    let open = || Opener::new().force_arch(arch).read("fuzz", Cursor::new(stream.to_vec()));
+    if let Some(Ok(stream)) = open().next() {
         let mut timeline = Timeline::new();
-        timeline.add(stream).unwrap();
+        let outcome = timeline.read(&stream).unwrap();
+        let runs = sqtt::Runs::of_streams(open());
+        let summary = sqtt::summary::read(runs, &sqtt::ReadOptions::new()).next().unwrap().unwrap();
+        assert_eq!(summary.kernels.iter().map(|kernel| kernel.waves).sum::<u64>(), timeline.waves());
+        assert_eq!(summary.bytes, outcome.bytes());
         timeline.write_perfetto(io::sink()).unwrap();
         let mut svg = Vec::new();
         timeline.write_svg(&mut svg).unwrap();
