@@ -36,7 +36,7 @@ impl Launch {
     }
 
     /// From its trigger until its last wave left, whether that was seen to end or not.
-    #[cfg(feature = "disasm")]
+    #[cfg(any(feature = "timeline", feature = "report"))]
     pub(crate) fn span(&self) -> std::ops::Range<u64> {
         self.start..self.last_departure
     }
