@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -87,6 +88,12 @@ def test_wrong_arguments_name_their_cause(
         sqtt.tokens(paths, **options)
 
 
+@pytest.fixture(autouse=True)
+def _heed_ctrl_c() -> None:
+    """A shell starts a background job with SIGINT ignored, and Python and its children then leave it so."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 @contextlib.contextmanager
 def endless(tmp_path: Path, trace: Path) -> Iterator[Path]:
     """A pipe with a trace that has no end. Its writer is a Python thread, so it stalls unless the reader lets it run."""
@@ -97,7 +104,9 @@ def endless(tmp_path: Path, trace: Path) -> Iterator[Path]:
     def write() -> None:
         with contextlib.suppress(BrokenPipeError), pipe.open("wb", buffering=0) as end:
             end.write(content)
-            while True:
+            # A reader that cannot be stopped then fails its test, and does not hang it.
+            deadline = time.monotonic() + 90
+            while time.monotonic() < deadline:
                 end.write(content[8:])
 
     writer = threading.Thread(target=write, daemon=True)
