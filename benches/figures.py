@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Retakes the figures of docs/performance.md, prints them, and writes them into the page. Run it on a quiet machine.
 
-It needs Linux with `perf`, the real traces beside the checkout, 4.5 GiB of scratch space and about ten minutes.
+It needs Linux with `perf`, the real traces beside the checkout, 1.2 GiB of scratch space and about five minutes.
 """
 
 import os
@@ -19,6 +19,7 @@ TARGET: Path = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).res
 # Where the benchmarks leave their tables, their chart and their long traces.
 SCRATCH: Path = TARGET / "tmp"
 PAGE: Path = CHECKOUT / "docs/performance.md"
+TRACE_MEBIBYTES: int = 256
 
 
 def cargo(*arguments: str) -> None:
@@ -34,7 +35,7 @@ def machine() -> str:
 
 def shares_in_order() -> str:
     rows = [f"| Trace | {' | '.join(f'`{name}`' for name in COMMANDS)} |", "|---|" + "--:|" * len(COMMANDS)]
-    traces = SCRATCH.glob("long-*-busy-*-1024/*.att")
+    traces = SCRATCH.glob(f"long-*-busy-*-{TRACE_MEBIBYTES}/*.att")
     for trace in sorted(traces, key=lambda path: ("real" not in path.parent.name, path)):
         shares = (f"{share_in_order(TARGET / 'release/sqtt', name, trace):.0%}" for name in COMMANDS)
         rows.append(f"| {trace.parent.name.split('-')[1]} | {' | '.join(shares)} |")
@@ -50,6 +51,7 @@ def building() -> str:
 
 
 def main() -> None:
+    os.environ["SQTT_BENCH_MIB"] = str(TRACE_MEBIBYTES)
     cargo("bench", "--package", "sqtt", "--bench", "throughput", "--", "bulk")
     cargo("bench", "--package", "sqtt-cli", "--bench", "commands", "--", "long")
     figures = {
