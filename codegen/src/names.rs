@@ -1,6 +1,6 @@
 //! The Rust names that a spec's names become.
 
-use heck::ToUpperCamelCase;
+use heck::{ToShoutySnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
 pub(crate) fn is_identifier(name: &str) -> bool {
@@ -33,9 +33,9 @@ pub(crate) fn row_index(row: &str) -> String {
     format!("ROW_{}", constant(row))
 }
 
-/// The constant that holds an enum's names.
+/// The constant that holds an enum's names. It has the words of the [`type_name`], which `check` keeps distinct.
 pub(crate) fn value_names(enumeration: &str) -> String {
-    format!("NAMES_OF_{}", constant(enumeration))
+    format!("NAMES_OF_{}", enumeration.to_shouty_snake_case())
 }
 
 pub(crate) fn method(field: &str) -> String {
