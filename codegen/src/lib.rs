@@ -52,18 +52,24 @@ pub fn build(folder: impl AsRef<Path>) -> ExitCode {
         println!("cargo::rerun-if-changed={}", builtins.display());
         specs.builtin_folder(builtins);
     }
-    let outcome = specs.add_folder(folder).compile().map_err(|errors| errors.to_string()).and_then(|compiled| {
+    finish_build(specs.add_folder(folder).compile(), |compiled, out| {
         compiled.warnings.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
-        let out = env::var_os("OUT_DIR").ok_or("error: OUT_DIR is not set; call this from a build script")?;
-        compiled.write(&out).map_err(|cause| format!("error: {}: {cause}", out.display()))
-    });
-    outcome.map_or_else(
-        |message| {
-            eprintln!("{message}");
-            ExitCode::FAILURE
+        compiled.write(out)
+    })
+}
+
+/// Has `write` put what was compiled into `OUT_DIR`, or prints why the build must stop.
+fn finish_build<T>(compiled: Result<T, Report>, write: impl FnOnce(T, &Path) -> io::Result<()>) -> ExitCode {
+    let message = match (compiled, env::var_os("OUT_DIR")) {
+        (Err(errors), _) => errors.to_string(),
+        (Ok(_), None) => "error: OUT_DIR is not set; call this from a build script".to_owned(),
+        (Ok(compiled), Some(out)) => match write(compiled, out.as_ref()) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(cause) => format!("error: {}: {cause}", out.display()),
         },
-        |()| ExitCode::SUCCESS,
-    )
+    };
+    eprintln!("{message}");
+    ExitCode::FAILURE
 }
 
 impl Compiled {

@@ -20,7 +20,8 @@ pub(super) fn check_claims(generation: &Generation, sink: &Sink) {
             .label(pattern_span(row), format!("`{}` claims {}", *row.name, wildcards(row)));
         for other in others {
             rivals[other].retain(|&rival| rival != worst);
-            let (other, key) = (rows[other], shared_key(row, rows[other]).unwrap_or_default());
+            let other = rows[other];
+            let key = shared_key(row, other).unwrap_or_default();
             let label = format!("`{}` claims {}, so both claim key {key:#04x}", *other.name, wildcards(other));
             error = error.label(pattern_span(other), label);
         }
@@ -45,8 +46,8 @@ pub(super) fn pattern_span(row: &Row) -> Span {
 
 /// The row's keys, as in `xxxx1001`.
 fn wildcards(row: &Row) -> String {
-    format!(
-        "{:x>8}",
-        row.pattern.filter(|pattern| *pattern.prefix > 0).map(|pattern| pattern.to_string()).unwrap_or_default()
-    )
+    match row.pattern {
+        Some(pattern) if *pattern.prefix > 0 => format!("{pattern:x>8}"),
+        _ => "xxxxxxxx".to_owned(),
+    }
 }

@@ -9,12 +9,12 @@ pub(crate) use rivals::check_rivals;
 
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::source::Spanned;
-use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS};
+use crate::model::{Bits, Enum, Field, Generation, MAX_ROWS, Row, WORD_BITS, nowhere};
 
 pub(crate) fn check(generation: &Generation, sink: &Sink) {
     for row in generation.rows.iter().take_while(|_| !sink.is_full()) {
         check_row(generation, row, sink);
-        check_fields(generation, &row.fields, row.bits, sink);
+        check_fields(generation, row, sink);
     }
     if generation.header.software {
         let fields = &generation.header.fields;
@@ -41,7 +41,7 @@ fn check_row(generation: &Generation, row: &Row, sink: &Sink) {
     if !bits.is_multiple_of(*unit) {
         let mut error = Diagnostic::error(format!("the length of `{name}` is no multiple of the unit, {} bits", *unit))
             .label(row.bits.span, format!("{bits} bits"));
-        if unit.span.end > 0 {
+        if unit.span != nowhere(generation.file) {
             error = error.label(unit.span, "the unit");
         }
         let rounded = bits.next_multiple_of(*unit);
@@ -87,12 +87,12 @@ fn check_in_header(field: &Field, sink: &Sink) {
     }
 }
 
-fn check_fields(generation: &Generation, fields: &[Field], length: Spanned<u32>, sink: &Sink) {
-    for field in fields {
-        check_within(&format!("field `{}`", *field.name), field.bits, length, sink);
+fn check_fields(generation: &Generation, row: &Row, sink: &Sink) {
+    for field in &row.fields {
+        check_within(&format!("field `{}`", *field.name), field.bits, row.bits, sink);
         check_enum_of(generation, field, sink);
     }
-    check_overlaps(fields, sink);
+    check_overlaps(&row.fields, sink);
 }
 
 /// The fields are sorted, so if any two overlap, two neighbours do.

@@ -8,7 +8,7 @@ const REVERSED: &str = "the rightmost digit comes first in the stream";
 
 pub(super) fn check_shadows(generation: &Generation, sink: &Sink) {
     let own = || generation.rows.iter().filter(|row| row.age == 0);
-    // A file that restates a kind knows of it, wherever its old keys go.
+    // If the file states a new row for a token, taking that token's old keys is no slip.
     let is_restated = |taken: &Taken| own().any(|row| *row.kind == taken.kind || *row.name == *taken.name);
     for row in own() {
         let Some(pattern) = row.pattern else { continue };
@@ -17,7 +17,7 @@ pub(super) fn check_shadows(generation: &Generation, sink: &Sink) {
         let is_free = |key: u8| generation.rows.iter().all(|other| !other.keys.contains(&key));
         let fits_reversed = reversed.keys().all(is_free);
         for taken in unsaid.iter().filter(|taken| taken.is_whole || fits_reversed) {
-            shadowing(row, taken, Some(reversed).filter(|_| fits_reversed)).into_warning().report(sink);
+            shadowing(row, taken, Some(reversed).filter(|_| fits_reversed)).report(sink);
         }
         check_mirror(generation, row, pattern, sink);
     }
@@ -36,7 +36,7 @@ fn shadowing(row: &Row, taken: &Taken, free: Option<Pattern>) -> Diagnostic {
         }
         None => format!("if that is meant, {if_meant}"),
     };
-    Diagnostic::error(format!("`{name}` takes {share} of the inherited `{old}`"))
+    Diagnostic::warning(format!("`{name}` takes {share} of the inherited `{old}`"))
         .label(pattern_span(row), "")
         .label(taken.name.span, left)
         .help(help)
@@ -52,11 +52,10 @@ fn check_mirror(generation: &Generation, row: &Row, pattern: Pattern, sink: &Sin
     };
     if let Some(old) = generation.rows.iter().find(is_mirror) {
         let name = row.name.as_str();
-        Diagnostic::error(format!("the pattern of `{name}` looks reversed"))
+        Diagnostic::warning(format!("the pattern of `{name}` looks reversed"))
             .label(pattern_span(row), "")
             .label(pattern_span(old), "the inherited row has these digits backwards, and keeps its keys")
             .help(format!("{REVERSED}. If the token has moved, add `remove = [\"{name}\"]`"))
-            .into_warning()
             .report(sink);
     }
 }

@@ -29,6 +29,10 @@ impl Diagnostic {
         Self { labels: Vec::new(), title: title.into(), help: None, is_error: true }
     }
 
+    pub fn warning(title: impl Into<String>) -> Self {
+        Self::error(title).into_warning()
+    }
+
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
         self.labels.push((span, text.into()));
         self
@@ -97,7 +101,9 @@ pub(crate) fn printable(text: &str) -> String {
     out
 }
 
-/// Collects diagnostics, by their labels and title. Each child comes across its parent's errors again, and they are kept once.
+/// Collects diagnostics, by their labels and title.
+///
+/// Resolving a spec finds the errors of its ancestors again, and each is kept only once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sink(RefCell<BTreeMap<(Labels, String), Diagnostic>>);
 

@@ -2,5 +2,6 @@
 
 pub(crate) mod diagnostic;
 pub(crate) mod entry;
+pub(crate) mod files;
 pub(crate) mod parse;
 pub(crate) mod source;

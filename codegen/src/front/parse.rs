@@ -47,6 +47,24 @@ impl Node {
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|entry| entry.name == key)
     }
+
+    /// Lays `newer` over this node. Tables are merged key by key down to `depth`. Other values are replaced whole.
+    ///
+    /// A `false` is kept like any other value, so that it can also hide what a `like` would bring.
+    pub fn merge(&mut self, newer: &Self, depth: usize) {
+        let (Value::Table(entries), Value::Table(changes), 1..) = (&mut self.value, &newer.value, depth) else {
+            return self.clone_from(newer);
+        };
+        self.name.clone_from(&newer.name);
+        self.key = newer.key;
+        self.span = newer.span;
+        for change in changes {
+            match entries.iter_mut().find(|entry| entry.name == change.name) {
+                Some(entry) => entry.merge(change, depth - 1),
+                None => entries.push(change.clone()),
+            }
+        }
+    }
 }
 
 /// The file's root table, or `None` if the text is not TOML within the limits.
@@ -55,24 +73,26 @@ pub(crate) fn parse(file: usize, text: &str, sink: &Sink) -> Option<Node> {
     let mut last_line = None;
     for error in errors.iter().take(MAX_ENTRIES) {
         let span = Span::new(file, error.span().unwrap_or(0..0));
-        let line = text.as_bytes()[..span.start.min(text.len())].iter().rposition(|&byte| byte == b'\n');
+        let line_break = text.as_bytes()[..span.start.min(text.len())].iter().rposition(|&byte| byte == b'\n');
+        let line = line_break.map_or(0, |offset| offset + 1);
         if error.message() == "duplicate key" {
             // The keys of a repeated table would each be reported too.
-            stated_twice(text, line.map_or(0, |newline| newline + 1), span).report(sink);
+            stated_twice(text, line, span).report(sink);
             break;
         }
         // Further errors on one line only come from the parser's recovery from the first.
         if last_line.replace(line) != Some(line) {
             Diagnostic::error(format!("invalid TOML: {}", error.message()))
                 .label(span, "")
-                .help(syntax_help(&text[line.map_or(0, |newline| newline + 1)..]))
+                .help(syntax_help(&text[line..]))
                 .report(sink);
         }
     }
+    if !errors.is_empty() {
+        return None;
+    }
     let start = Span::new(file, 0..0);
-    let root = DeValue::Table(table.into_inner());
-    let root = errors.is_empty().then(|| convert("", start, start, &root, 0))?;
-    root.map_err(|error| error.report(sink)).ok()
+    convert("", start, start, &DeValue::Table(table.into_inner()), 0).map_err(|error| error.report(sink)).ok()
 }
 
 /// A hint for a syntax error in the first line of `rest`. Text pasted from a manual brings characters that only look right.

@@ -1,12 +1,6 @@
-//! Spec files, and places in them.
+//! The text of a spec, and places in it.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::{Deref, Range};
-use std::path::Path;
-
-/// The largest spec, in bytes.
-const MAX_SIZE: usize = 1 << 20;
 
 /// One spec's text.
 #[derive(Clone, Debug)]
@@ -23,20 +17,6 @@ impl Source {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
         Self { name: name.to_owned(), path, text }
     }
-}
-
-/// The text of the file at `path`, or why it cannot be a spec.
-pub(crate) fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_SIZE {
-        return Err(io::Error::other("a spec is at most 1 MiB"));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-        io::Error::other(format!("line {line} is not UTF-8; save the file in that encoding"))
-    })
 }
 
 /// Some bytes of one source.
@@ -63,6 +43,12 @@ impl Span {
 pub(crate) struct Spanned<T> {
     pub value: T,
     pub span: Span,
+}
+
+impl Spanned<&str> {
+    pub fn owned(self) -> Spanned<String> {
+        self.span.with(self.value.to_owned())
+    }
 }
 
 impl<T> Deref for Spanned<T> {

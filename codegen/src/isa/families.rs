@@ -1,7 +1,6 @@
 //! Resolves a generation's encoding families into forms, and checks that every word has one reading.
 
 use super::field::{Field, MAX_BYTES, Words};
-use super::load::merge;
 use super::operand::{Operand, added_bytes, length};
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::entry::Entry;
@@ -13,6 +12,8 @@ pub(super) const PLAIN: &str = "text";
 const FAMILY_KEYS: &[&str] =
     &["like", "pattern", "when", "bytes", "opcode", "second", "forms", "operands", "literals", "tries"];
 const FORM_KEYS: &[&str] = &["like", "when", "adds", "always_adds", "operands", "literals", "tries", "text"];
+/// An operand is replaced whole, so `like` merges tables down to `operands`.
+const LIKE_DEPTH: usize = 2;
 const MAX_OPCODE_BITS: u32 = 12;
 /// The tables index forms with a byte.
 const MAX_FORMS: usize = 255;
@@ -87,8 +88,9 @@ fn flatten(section: Entry<'_>, entry: Entry<'_>) -> Option<Node> {
         }
         models.push(find(Some(section), like, "model")?);
     }
-    let oldest = models.pop()?.node.clone();
-    Some(models.iter().rev().fold(oldest, |base, over| merge(base, over.node, 2)))
+    let mut merged = models.pop()?.node.clone();
+    models.iter().rev().for_each(|newer| merged.merge(newer.node, LIKE_DEPTH));
+    Some(merged)
 }
 
 /// The forms that a family lists, and then its plain one.

@@ -63,8 +63,7 @@ pub(super) fn resolve(files: &Files, file: usize, sink: &Sink) -> Option<Generat
 
 fn target(entry: Entry<'_>) -> Option<Target> {
     entry.table(&["elf", "parent", "same_as"])?;
-    let owned = |text: Spanned<&str>| text.span.with(text.to_string());
-    let [parent, same_as] = ["parent", "same_as"].map(|key| entry.get(key).and_then(Entry::text).map(owned));
+    let [parent, same_as] = ["parent", "same_as"].map(|key| entry.get(key).and_then(Entry::text).map(Spanned::owned));
     if parent.is_some() && same_as.is_some() {
         let help = "keep `parent` if it has rows of its own, and `same_as` if not";
         return entry.refuse("a target cannot have both `parent` and `same_as`".to_owned(), "", help);
@@ -73,7 +72,7 @@ fn target(entry: Entry<'_>) -> Option<Target> {
         let help = "use LLVM's name for it, of ASCII letters, digits and `-`";
         return entry.refuse(format!("`{}` cannot name a target", *entry.name()), "", help);
     }
-    Some(Target { name: owned(entry.name()), elf: entry.require("elf")?.integer(1..=255)?, parent, same_as })
+    Some(Target { name: entry.name().owned(), elf: entry.require("elf")?.integer(1..=255)?, parent, same_as })
 }
 
 fn sources<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Vec<Option<String>> {
@@ -101,7 +100,8 @@ fn run_of_sources(entry: Entry<'_>) -> Option<Vec<String>> {
     }
     entry.table(&["registers", "count", "from", "to", "floats", "literal"]);
     if let Some(prefix) = entry.get("registers") {
-        let (prefix, count) = (text(prefix)?, entry.require("count")?.integer(1..=SOURCES as u64)?);
+        let prefix = text(prefix)?;
+        let count = entry.require("count")?.integer(1..=SOURCES as u64)?;
         Some((0..*count).map(|number| format!("Numbered({prefix:?}, {number})")).collect())
     } else if let Some(bytes) = entry.get("literal") {
         let bytes = bytes.integer(4..=8).filter(|_| super::operand::length(bytes).is_some())?;
@@ -109,7 +109,8 @@ fn run_of_sources(entry: Entry<'_>) -> Option<Vec<String>> {
     } else if entry.get("floats").is_some() {
         Some((0..FLOATS).map(|index| format!("Float({index})")).collect())
     } else {
-        let (from, to) = (small_integer(entry.require("from")?)?, small_integer(entry.require("to")?)?);
+        let from = small_integer(entry.require("from")?)?;
+        let to = small_integer(entry.require("to")?)?;
         let step = (to - from).signum();
         Some((0..=(to - from).abs()).map(|index| format!("Integer({})", from + step * index)).collect())
     }

@@ -1,12 +1,12 @@
 //! Reads a folder's files, and lays each spec over its ancestors.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::entry::Entry;
-use crate::front::parse::{Node, Value, parse};
-use crate::front::source::{self, Source};
+use crate::front::files::{read, spec_files};
+use crate::front::parse::{Node, parse};
+use crate::front::source::Source;
 
 /// An operand is replaced whole, so tables are merged down to `families.NAME.operands`.
 const MERGE_DEPTH: usize = 4;
@@ -30,23 +30,9 @@ impl Files {
     }
 
     fn add_folder(&mut self, folder: &Path, sink: &Sink) {
-        let unreadable = |path: &Path, cause| Diagnostic::error(format!("{}: {cause}", path.display())).report(sink);
-        let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let paths: Vec<PathBuf> = listing.map_err(|cause| unreadable(folder, cause)).unwrap_or_default();
-        let is_toml = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let named = |path: PathBuf| Some((path.file_stem()?.to_string_lossy().into_owned(), path));
-        let mut named: Vec<_> = paths.into_iter().filter(is_toml).filter_map(named).collect();
-        named.sort_by(|(one, _), (other, _)| natord::compare(one, other));
-        // Editors leave hidden files.
-        for (name, path) in named.iter().filter(|(name, _)| !name.starts_with('.')) {
-            match source::read(path) {
-                Ok(text) => {
-                    let source = Source::new(name, path.display().to_string(), &text);
-                    self.trees.push(parse(self.sources.len(), &source.text, sink));
-                    self.sources.push(source);
-                }
-                Err(cause) => unreadable(path, cause),
-            }
+        for source in spec_files(folder, sink).iter().filter_map(|path| read(path, sink)) {
+            self.trees.push(parse(self.sources.len(), &source.text, sink));
+            self.sources.push(source);
         }
     }
 
@@ -69,7 +55,6 @@ impl Files {
     /// A spec with all that it inherits, if its ancestors can be found and parsed.
     pub fn inherited(&self, spec: usize, sink: &Sink) -> Option<Node> {
         let mut lineage = vec![spec];
-        let mut merged = self.tree(spec)?.clone();
         while let Some(extends) = (Entry { node: self.tree(*lineage.last()?)?, sink }).get("extends") {
             let name = extends.text()?;
             let Some(parent) = self.specs().find(|&file| self.name(file) == *name) else {
@@ -85,26 +70,10 @@ impl Files {
             }
             lineage.push(parent);
         }
-        for (age, &file) in lineage.iter().rev().enumerate() {
-            merged = if age == 0 { self.tree(file)?.clone() } else { merge(merged, self.tree(file)?, MERGE_DEPTH) };
+        let mut merged = self.tree(lineage.pop()?)?.clone();
+        for &file in lineage.iter().rev() {
+            merged.merge(self.tree(file)?, MERGE_DEPTH);
         }
         Some(merged)
     }
-}
-
-/// Lays `over` on `base`, key by key down to `depth`. `false` is kept, to hide what `like` would bring.
-pub(super) fn merge(base: Node, over: &Node, depth: usize) -> Node {
-    let (Value::Table(mut entries), Value::Table(changes), 1..) = (base.value, &over.value, depth) else {
-        return over.clone();
-    };
-    for change in changes {
-        match entries.iter().position(|entry| entry.name == change.name) {
-            Some(index) => {
-                let old = entries.remove(index);
-                entries.insert(index, merge(old, change, depth - 1));
-            }
-            None => entries.push(change.clone()),
-        }
-    }
-    Node { name: over.name.clone(), value: Value::Table(entries), ..*over }
 }

@@ -76,7 +76,7 @@ fn pattern(entry: Entry<'_>) -> Option<Spanned<String>> {
         let help = "write a name, or the start of one and then `*`";
         return entry.refuse(format!("`{}` is not a pattern of names", *pattern), "", help);
     }
-    Some(pattern.span.with(pattern.to_string()))
+    Some(pattern.owned())
 }
 
 /// Each of the patterns in `names`, with what it means.

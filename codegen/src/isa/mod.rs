@@ -13,9 +13,9 @@ mod operand;
 mod rows;
 mod shape;
 
+use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs};
 
 use crate::front::diagnostic::{Report, Sink};
 
@@ -23,16 +23,7 @@ use crate::front::diagnostic::{Report, Sink};
 #[must_use = "return this from `main`, so that a faulty spec stops the build"]
 pub fn build(folder: impl AsRef<Path>) -> ExitCode {
     println!("cargo::rerun-if-changed={}", folder.as_ref().display());
-    let outcome = compile(folder).map_err(|errors| errors.to_string()).and_then(|tables| {
-        let out = env::var_os("OUT_DIR").ok_or("error: OUT_DIR is not set; call this from a build script")?;
-        let path = Path::new(&out).join("instruction-sets.rs");
-        fs::write(&path, tables).map_err(|cause| format!("error: {}: {cause}", path.display()))
-    });
-    if let Err(message) = outcome {
-        eprintln!("{message}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    crate::finish_build(compile(folder), |tables, out| fs::write(out.join("instruction-sets.rs"), tables))
 }
 
 /// The Rust source of the tables for the specs in `folder`, or all the errors at once.

@@ -37,7 +37,7 @@ impl<T: Clone + Eq + Hash> Pool<T> {
     }
 }
 
-/// Everything that was learnt. Each pool is indexed by the one after it.
+/// Everything that was learnt. The values of each pool hold indices into the pool above it.
 #[derive(Default)]
 pub(super) struct Sets {
     /// The operands that have a table of names.
@@ -178,8 +178,10 @@ fn is_opcode(entry: &Node) -> bool {
     entry.name.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
 
-/// What has been worked out, by the indices of a generation and a form and then by `K`. `None` for what is at fault.
-type Memo<K, V> = HashMap<(usize, usize, K), Option<V>>;
+/// The index of a generation, and that of one of its forms.
+type FormId = (usize, usize);
+/// Earlier results for each form. `None` stands for an error that has been reported.
+type Memo<K, V> = HashMap<(FormId, K), Option<V>>;
 
 /// Fills the pools. Build scripts are not optimised, so what many rows or targets share is worked out once.
 struct Builder<'a> {
@@ -237,14 +239,13 @@ impl<'a> Builder<'a> {
         self.sets.sets.push(Set { name: target.name.to_string(), generation: index, rows, names });
     }
 
-    /// `owner` is the indices of the generation and of the form.
-    fn row(&mut self, owner: (usize, usize), form: &Form, row: &'a Node, text: &'a Node) -> Option<usize> {
-        let key = (owner.0, owner.1, row.key);
+    fn row(&mut self, id: FormId, form: &Form, row: &'a Node, text: &'a Node) -> Option<usize> {
+        let key = (id, row.key);
         if let Some(&known) = self.rows.get(&key) {
             return known;
         }
         let row = Entry { node: row, sink: self.sink };
-        let index = self.shape(owner, form, text).zip(row.text()).and_then(|((suffix, shape), name)| {
+        let index = self.shape(id, form, text).zip(row.text()).and_then(|((suffix, shape), name)| {
             let name = word(row, &[*name, suffix].concat())?;
             if !names::is_identifier(&name) {
                 return row.refuse(format!("`{name}` cannot name an instruction"), "", RELEARN);
@@ -256,14 +257,14 @@ impl<'a> Builder<'a> {
     }
 
     /// What the text adds to a row's name, and the index of its pieces.
-    fn shape(&mut self, owner: (usize, usize), form: &Form, text: &'a Node) -> Option<(&'a str, usize)> {
+    fn shape(&mut self, id: FormId, form: &Form, text: &'a Node) -> Option<(&'a str, usize)> {
         let Self { sets, pieces, shapes, sink, .. } = self;
-        *shapes.entry((owner.0, owner.1, text.key)).or_insert_with(|| {
+        *shapes.entry((id, text.key)).or_insert_with(|| {
             let entry = Entry { node: text, sink };
             let mut words = entry.text()?.value.split_ascii_whitespace().peekable();
             let suffix = words.next_if(|word| word.starts_with('_')).unwrap_or_default();
             let piece = |word: &'a str| {
-                *pieces.entry((owner.0, owner.1, word)).or_insert_with(|| {
+                *pieces.entry((id, word)).or_insert_with(|| {
                     let expression = shape::piece(word, form, entry, &mut |name| sets.tables.add(name.to_owned()))?;
                     Some(sets.pieces.add((word.to_owned(), expression)))
                 })

@@ -46,10 +46,10 @@ pub(super) fn piece(text: &str, form: &Form, row: Entry<'_>, table: &mut impl Fn
             return None;
         }
     };
-    piece.map_or_else(
-        |fault| row.refuse(format!("`{fault}` does not suit the operand `{name}`"), "", super::rows::RELEARN),
-        Some,
-    )
+    match piece {
+        Ok(piece) => Some(piece),
+        Err(fault) => row.refuse(format!("`{fault}` does not suit the operand `{name}`"), "", super::rows::RELEARN),
+    }
 }
 
 /// Whether the piece that a word of a row's text stands for can add a literal, or name a reserved source.

@@ -96,7 +96,7 @@ pub(crate) struct OpRun {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Op {
-    /// `None` if it is no new instruction.
+    /// `None` if the op does not stand for a new instruction.
     pub class: Option<&'static str>,
     /// The class of the record that it makes, if it makes one.
     pub record: Option<&'static str>,

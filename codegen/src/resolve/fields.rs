@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::front::entry::Entry;
 use crate::front::parse::Value;
+use crate::front::source::Spanned;
 use crate::model::{Enum, Field, Variant};
 
 /// `fields`, changed by the entries of `table`.
@@ -50,9 +51,9 @@ fn field(entry: Entry<'_>, old: Option<Field>) -> Option<Field> {
         description = text.to_string();
     }
     if entry.stated("enum").is_some() {
-        enumeration = entry.get("enum").and_then(Entry::text).map(|name| name.span.with(name.to_string()));
+        enumeration = entry.get("enum").and_then(Entry::text).map(Spanned::owned);
     }
-    Some(Field { name: entry.name().span.with(entry.name().to_string()), bits, is_flag, description, enumeration })
+    Some(Field { name: entry.name().owned(), bits, is_flag, description, enumeration })
 }
 
 /// `[glossary]`: descriptions for the fields that have none of their own.
@@ -73,12 +74,11 @@ impl<'a> Glossary<'a> {
 
 /// `[enums.*]`, by name, and their variants by value.
 pub(super) fn enums(settings: Entry<'_>) -> Vec<Enum> {
-    let owned_name = |entry: Entry<'_>| entry.name().span.with(entry.name().to_string());
     let read = |table: Entry<'_>| {
-        let variants = table.entries().map(|entry| Variant { name: owned_name(entry), values: entry.ranges() });
+        let variants = table.entries().map(|entry| Variant { name: entry.name().owned(), values: entry.ranges() });
         let mut variants: Vec<Variant> = variants.filter(|variant| !variant.values.is_empty()).collect();
         variants.sort_by_key(|variant| *variant.values[0].start());
-        Enum { name: owned_name(table), variants }
+        Enum { name: table.name().owned(), variants }
     };
     let mut enums: Vec<Enum> = settings.get("enums").into_iter().flat_map(Entry::entries).map(read).collect();
     enums.sort_by(|a, b| a.name.cmp(&b.name));

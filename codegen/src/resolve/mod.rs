@@ -3,7 +3,7 @@
 //! Rows are laid over each other file by file. Everything else is merged key by key before it is read, so a new
 //! top-level section needs only a name in [`KEYS`] and a function that reads it from a [`Scope`].
 
-pub(crate) mod fields;
+mod fields;
 mod header;
 mod meaning;
 mod rows;
@@ -56,7 +56,7 @@ pub(crate) fn resolve(lineage: &[Parsed<'_>], sink: &Sink) -> Generation {
     }
 
     let mut merged = Node { value: Value::Table(Vec::new()), name: String::new(), ..*root };
-    lineage.iter().rev().for_each(|spec| merge(&mut merged, spec.root));
+    lineage.iter().rev().for_each(|spec| merged.merge(spec.root, usize::MAX));
     let settings = Entry { node: &merged, sink };
 
     let mut history = rows::resolve(lineage, sink);
@@ -111,18 +111,4 @@ pub(crate) fn self_contained(root: &Node) -> Node {
     let mut root = root.clone();
     prune(&mut root, 0);
     root
-}
-
-/// Lays `child` over `parent`: tables key by key, and any other value whole.
-fn merge(parent: &mut Node, child: &Node) {
-    let (Value::Table(entries), Value::Table(newer)) = (&mut parent.value, &child.value) else {
-        return parent.clone_from(child);
-    };
-    (parent.key, parent.span) = (child.key, child.span);
-    for new in newer {
-        match entries.iter_mut().find(|old| old.name == new.name) {
-            Some(old) => merge(old, new),
-            None => entries.push(new.clone()),
-        }
-    }
 }

@@ -126,9 +126,9 @@ impl File<'_> {
 
     /// A row is built even from a faulty table, so that the later checks find its other faults.
     fn row(&self, table: Entry<'_>, model: Option<&Row>, stands_alone: bool) -> Row {
-        let name = table.name().span.with(table.name().to_string());
+        let name = table.name().owned();
         let kind = match table.get("kind").and_then(Entry::text) {
-            Some(kind) => kind.span.with(kind.to_string()),
+            Some(kind) => kind.owned(),
             None => model.filter(|model| *model.name == *name).map_or(&name, |model| &model.kind).clone(),
         };
         let get = |key| if stands_alone { table.require(key) } else { table.stated(key) };

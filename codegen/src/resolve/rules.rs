@@ -123,15 +123,16 @@ pub(super) fn recent_waves(scope: Scope<'_>) -> Option<RecentWaves> {
     let touched_by = kind_at(scope, touch, "token");
     let token = token?;
     let touched_by = touched_by?;
-    let (row, field) = scope.stated_field(token, table.require("field")?.text()?)?;
-    let positions = lookup(scope, table.require("positions")?, row, field, MAX_RECENT_WAVES - 1)?;
+    let field = table.require("field")?.text()?;
+    let (row, bits) = scope.stated_field(token, field)?;
+    let positions = lookup(scope, table.require("positions")?, row, bits, MAX_RECENT_WAVES - 1)?;
     let touch_wave = touch.require("wave_field")?.text()?;
     let touch_field = touch.require("field")?.text()?;
     scope.stated_field(touched_by, touch_wave)?;
     scope.stated_field(touched_by, touch_field)?;
     Some(RecentWaves {
         token: token.to_owned(),
-        field: table.get("field")?.text()?.to_string(),
+        field: field.to_string(),
         positions: positions.iter().map(|&position| position as u8).collect(),
         touch: touched_by.to_owned(),
         touch_wave: touch_wave.to_string(),

@@ -120,11 +120,10 @@ impl<'a> Scope<'a> {
                 .help("change the rule or the row")
                 .report(self.own.sink);
         } else if self.is_own(row.name.span) {
-            Diagnostic::error(format!("an inherited rule does not fit `{name}`, and is not applied"))
+            Diagnostic::warning(format!("an inherited rule does not fit `{name}`, and is not applied"))
                 .label(row.name.span, "")
                 .label(rule, why)
                 .help("restate the rule to fit, or turn it off by setting its key to `false`")
-                .into_warning()
                 .report(self.own.sink);
         }
         None

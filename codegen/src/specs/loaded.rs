@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::files::{spec_files, stem, unreadable};
 use crate::check::check;
 use crate::front::diagnostic::{Diagnostic, Sink};
 use crate::front::entry::Entry;
+use crate::front::files::{self, spec_files, stem};
 use crate::front::parse::{Node, parse};
-use crate::front::source::{self, Source, Spanned};
+use crate::front::source::{Source, Spanned};
 use crate::model::Generation;
 use crate::names;
 use crate::resolve::{Parsed, resolve, self_contained};
@@ -39,8 +39,7 @@ impl<'a> Loaded<'a> {
     }
 
     pub fn file(&mut self, path: &Path, sink: &Sink) -> Option<usize> {
-        let text = source::read(path).map_err(|cause| unreadable(path, cause).report(sink)).ok()?;
-        Some(self.own(Source::new(&stem(path), path.display().to_string(), &text), sink))
+        Some(self.own(files::read(path, sink)?, sink))
     }
 
     /// Takes in a spec of the user's, unless it is here already.
@@ -101,9 +100,9 @@ impl<'a> Loaded<'a> {
         let mut lineage = vec![file];
         let mut links = Vec::new();
         loop {
-            let root = Entry { node: self.trees[lineage[links.len()]].as_ref()?, sink };
+            let root = Entry { node: self.trees[*lineage.last()?].as_ref()?, sink };
             let Some(extends) = root.get("extends") else { return Some(lineage) };
-            let name = extends.text().map(|name| name.span.with(name.to_string()))?;
+            let name = extends.text()?.owned();
             let parent = self.parent(&name, folder, sink)?;
             links.push(name);
             if let Some(start) = lineage.iter().position(|&file| file == parent) {

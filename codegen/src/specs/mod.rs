@@ -1,15 +1,14 @@
 //! The driver: finds each spec's ancestors, and runs the passes.
 
-mod files;
 mod loaded;
 
 use std::path::{Path, PathBuf};
 
-use self::files::{spec_files, stem, unreadable};
 use self::loaded::Loaded;
 use crate::check::check_rivals;
 use crate::front::diagnostic::{Report, Sink};
-use crate::front::source::{self, Source};
+use crate::front::files::{self, spec_files};
+use crate::front::source::Source;
 use crate::model::Generation;
 
 /// The specs of one compilation.
@@ -56,9 +55,8 @@ impl Specs {
     /// Offers each spec in `folder` as a [`builtin`](Self::builtin).
     pub fn builtin_folder(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         for path in spec_files(folder.as_ref(), &self.errors) {
-            match source::read(&path) {
-                Ok(text) => _ = self.builtin(&stem(&path), &text),
-                Err(cause) => unreadable(&path, cause).report(&self.errors),
+            if let Some(source) = files::read(&path, &self.errors) {
+                self.builtin(&source.name, &source.text);
             }
         }
         self

@@ -51,7 +51,7 @@ type Table = [Option<Op>];
 struct Named {
     class: &'static str,
     ops: RangeInclusive<u64>,
-    /// The class's list, and the name's values. The newer of their files is where it applies.
+    /// Where the class lists the name, and where the enum gives its values. It applies with the newer of the two files.
     places: [Span; 2],
 }
 

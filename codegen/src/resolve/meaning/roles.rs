@@ -1,7 +1,7 @@
 //! `[roles]` and `[role_fields]`: which tokens play which part, and where they have what that part reads.
 
 use super::role_list::{INSTRUCTION, LOCATION, OP_BITS, OPENING, ROLES, Reads, Role, WAVE_BITS};
-use super::selector::{Selector, Unfit, early_field};
+use super::selector::{Selector, Unfit, first_word_field};
 use crate::front::diagnostic::Diagnostic;
 use crate::front::entry::Entry;
 use crate::model::meaning::{Operand, Rule};
@@ -37,7 +37,8 @@ impl<'a> Reader<'a> {
             opening_is_whole &= is_whole || role.key != OPENING;
             rules.extend(found);
         }
-        // The openings are a complete list. If one of them has lapsed, the rest would call sound streams damaged.
+        // A stream counts as damaged unless one of the `opening` rules fits its start. So if one of them has lapsed,
+        // all must go.
         rules.retain(|rule| opening_is_whole || rule.role != OPENING);
         rules
     }
@@ -115,15 +116,15 @@ impl<'a> Reader<'a> {
         let named = |name| self.field_name(name);
         let by_position = |rule: &RecentWaves| rule.token == *row.kind && row.field(&rule.field).is_some();
         match reads {
-            Reads::Required(name, width) => early_field(row, named(name), width).map(Some),
+            Reads::Required(name, width) => first_word_field(row, named(name), width).map(Some),
             Reads::Optional(name, width) if row.field(named(name)).is_some() => {
                 self.narrow(row, Reads::Required(name, width))
             }
             Reads::Wave if !self.recent_waves.is_some_and(by_position) => {
                 self.narrow(row, Reads::Required("wave", WAVE_BITS))
             }
-            Reads::IfNamed(name) => Ok(self.renaming(name).and_then(|field| early_field(row, field, 32).ok())),
-            Reads::Op if op_enum_of(row).is_none() => Ok(early_field(row, "op", OP_BITS).ok()),
+            Reads::IfNamed(name) => Ok(self.renaming(name).and_then(|field| first_word_field(row, field, 32).ok())),
+            Reads::Op if op_enum_of(row).is_none() => Ok(first_word_field(row, "op", OP_BITS).ok()),
             // A row whose ops have other names than the newest row's has other ops too.
             Reads::Op if op_enum_of(row).is_some_and(|name| self.op_enum().is_some_and(|ops| *ops.name == name)) => {
                 self.narrow(row, Reads::Required("op", OP_BITS))

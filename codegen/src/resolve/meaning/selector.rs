@@ -43,7 +43,7 @@ impl<'a> Selector<'a> {
     pub fn condition(&self, row: &Row) -> Result<Condition, Unfit<'a>> {
         let mut condition = Condition { negated: self.negated, ..Condition::default() };
         for &(name, value) in &self.terms {
-            let bits = early_field(row, name, WORD_BITS)?;
+            let bits = first_word_field(row, name, WORD_BITS)?;
             if value > bits.max_value() {
                 return Err(Unfit::Misshapen(format!("`{name}` is bits {bits}, so it is never {value}")));
             }
@@ -58,11 +58,10 @@ impl<'a> Selector<'a> {
 
     /// Warns that a restated row has cost its kind an inherited role, since an analysis would then find nothing.
     pub fn warn_of_lapse(&self, scope: Scope<'_>, role: &str, row: &Row, name: &str) {
-        Diagnostic::error(format!("`{}` no longer plays the role `{role}`", self.kind))
+        Diagnostic::warning(format!("`{}` no longer plays the role `{role}`", self.kind))
             .label(row.name.span, format!("this row has no field `{name}`"))
             .label(self.span, "the inherited role")
             .help(format!("keep the old fields with `like = \"{}\"`, or set `roles.{role} = false`", self.kind))
-            .into_warning()
             .report(scope.own.sink);
     }
 
@@ -71,13 +70,12 @@ impl<'a> Selector<'a> {
         let of_kind = scope.history.iter().filter(|row| *row.kind == self.kind);
         let cause = of_kind.filter_map(|row| row.displaced_by).find(|&span| scope.is_own(span));
         if let Some(cause) = cause.filter(|_| !scope.is_own(self.span)) {
-            Diagnostic::error(format!("`{}` no longer plays the role `{role}`", self.kind))
+            Diagnostic::warning(format!("`{}` no longer plays the role `{role}`", self.kind))
                 .label(cause, format!("this leaves `{}` no key", self.kind))
                 .label(self.span, "the inherited role")
                 .help(format!(
                     "say which tokens play it, as in `roles.{role} = \"NAME\"`, or set `roles.{role} = false`"
                 ))
-                .into_warning()
                 .report(scope.own.sink);
         }
     }
@@ -92,8 +90,8 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// A field of at most `width` bits within the row's first 64.
-pub(super) fn early_field<'a>(row: &Row, name: &'a str, width: u32) -> Result<Bits, Unfit<'a>> {
+/// The field `name`, which must have at most `width` bits and lie within the row's first 64.
+pub(super) fn first_word_field<'a>(row: &Row, name: &'a str, width: u32) -> Result<Bits, Unfit<'a>> {
     let bits = *row.field(name).ok_or(Unfit::Lacks(name))?.bits;
     if bits.end > WORD_BITS {
         return Err(Unfit::Misshapen(format!("it needs `{name}` within the first {WORD_BITS} bits")));
