@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 
 use crate::generated::{NAMES, PIECES, ROWS, SHAPES};
 use crate::meaning::Meaning;
-use crate::tables::{Form, Generation, Piece, Register, Row, Set, Source, Word};
+use crate::tables::{Form, Generation, Piece, Register, Row, Set, Shape, Source, Word};
 use crate::target::Target;
 use crate::text;
 
@@ -92,11 +92,19 @@ impl Instruction {
 
 impl Row {
     pub(crate) fn name(&self) -> &'static str {
-        &NAMES[self.0 as usize..][..self.1.into()]
+        let Self(start, length, _) = *self;
+        &NAMES[start as usize..][..length.into()]
     }
 
     pub(crate) fn pieces(&self) -> impl Iterator<Item = &'static Piece> {
-        pieces(SHAPES[usize::from(self.2)].0)
+        let Shape(all, _) = self.shape();
+        pieces(all)
+    }
+
+    #[inline]
+    fn shape(&self) -> &'static Shape {
+        let Self(_, _, shape) = *self;
+        &SHAPES[usize::from(shape)]
     }
 }
 
@@ -122,7 +130,9 @@ fn identify(set: &Set, word: &Word) -> Option<Reading> {
     Some(Reading { rows: [row, second], literal_at: form.bytes, size: least_bytes.max(form.bytes + added) })
 }
 
-/// The first form that fits `word` and has its opcode, that row, and the length that forms before it insist on.
+/// The first form that fits `word` and has a row for its opcode, that row, and the word's least length.
+///
+/// That length comes from an earlier form that fits, lacks the row and has `always_adds`. Otherwise it is 0.
 #[inline]
 fn form_and_row(set: &Set, word: &Word) -> Option<(&'static Form, u16, u8)> {
     let first = usize::from(set.generation.first_form[usize::from(word.0[3])]);
@@ -153,7 +163,8 @@ fn row_in(set: &Set, form: usize, word: &Word) -> Option<u16> {
 #[inline(always)]
 fn added_bytes(generation: &Generation, form: &Form, row: u16, word: &Word) -> Option<u8> {
     let mut added = 0;
-    for piece in pieces(SHAPES[usize::from(ROWS[usize::from(row)].2)].1) {
+    let Shape(_, affecting_length) = ROWS[usize::from(row)].shape();
+    for piece in pieces(affecting_length) {
         match piece {
             Piece::Number(number) => added = added.max(number.adds),
             Piece::Register(register) => match generation.sources.get(register.source(word) as usize) {

@@ -19,7 +19,7 @@ pub struct Meaning {
 }
 
 impl Meaning {
-    /// `shows` says whether the instruction's text has some part.
+    /// `shows` says whether the instruction's text contains a given string.
     pub(crate) fn new(
         generation: &'static Generation,
         name: &str,

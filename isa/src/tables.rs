@@ -66,7 +66,7 @@ pub(crate) struct Field {
     pub invert: u16,
     /// If set, the field is one bit, which says whether the pieces have this value.
     pub equals: Option<u16>,
-    /// Nearly every field is one plain piece, which starts at `first` and is read through `mask`. In others that is 0.
+    /// A shortcut for the usual field, of one plain piece: its first bit and its mask. Other fields have a mask of 0.
     first: u8,
     mask: u64,
 }

@@ -20,18 +20,18 @@ fn compare(llvm: &Llvm, target: Target, object: &Path, tally: &mut Tally) -> Vec
         let Some(first) = lines.first() else { continue };
         let code = Vec::from_iter(lines.iter().flat_map(|line| &line.bytes).copied());
         // After a word that it refuses, LLVM takes the rest of that instruction for the start of another.
-        let mut is_astray = false;
+        let mut is_out_of_step = false;
         for ours in target.instructions(&code, first.address) {
             match lines.binary_search_by_key(&ours.address(), |line| line.address).map(|index| &lines[index]) {
                 Ok(line) if line.is_data() => {
-                    is_astray = true;
+                    is_out_of_step = true;
                     refused.push(ours);
                 }
                 Ok(line) => {
-                    is_astray = false;
+                    is_out_of_step = false;
                     tally.compare(&ours, line);
                 }
-                Err(_) => assert!(is_astray, "{target}: LLVM starts no instruction at {ours:?}"),
+                Err(_) => assert!(is_out_of_step, "{target}: LLVM starts no instruction at {ours:?}"),
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::tables::{FIRST_VECTOR, Field, File, Form, MAX_BYTES, Piece, Register,
 /// The source that stands for a literal.
 const LITERAL: u64 = 255;
 /// Literals that some type could have had inline, and some that are nearly so.
-const TELLING: [u64; 10] =
+const EDGE_CASES: [u64; 10] =
     [0, 5, 65, 0xfff0, 0xffff_ffff, 0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0_0000, 0x3ff0_0000_0000_0000];
 
 /// An opcode in one form, which the target may or may not have.
@@ -64,7 +64,7 @@ impl Slot {
         let length = usize::from(form.bytes);
         let slots = Vec::from_iter([self].into_iter().chain(self.partner(rng)));
         let mut word = Word::new(&form.tries[rng.usize(..form.tries.len())].to_le_bytes());
-        let literal = if rng.bool() { rng.u64(..) >> rng.u32(..64) } else { TELLING[rng.usize(..TELLING.len())] };
+        let literal = if rng.bool() { rng.u64(..) >> rng.u32(..64) } else { EDGE_CASES[rng.usize(..EDGE_CASES.len())] };
         word.0[length..][..8].copy_from_slice(&literal.to_le_bytes());
         // An opcode that we lack gets the operands of a neighbour, to give LLVM every chance of reading it.
         let rows = slots.iter().filter_map(|slot| slot.row().or_else(|| slot.any_of(slot.form, rng)?.row()));

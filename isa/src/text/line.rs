@@ -31,7 +31,7 @@ impl<'room> Line<'room> {
         self.len
     }
 
-    /// The text, if it fitted, with the spare bytes that `some_of` needs.
+    /// The text, if it fitted. `some_of` always writes four bytes, so that many must be left over.
     pub fn finish(self) -> Option<&'room str> {
         let room = str::from_utf8(self.bytes).ok().filter(|room| self.len + 4 <= room.len())?;
         Some(room[..self.len].trim_ascii_end())

@@ -41,7 +41,8 @@ impl Printer<'_, '_> {
     fn delay(&mut self, styled: &Styled, first: u64) {
         const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
         let [(skip_label, skip), (second_label, second)] = styled.parts else { return };
-        let (skip, second) = (skip.get(self.word), second.get(self.word));
+        let skip = skip.get(self.word);
+        let second = second.get(self.word);
         let parts = [
             ("instid0", first, self.name_of(styled.table, first)),
             (*skip_label, skip, SKIPS.get(skip as usize).copied()),
@@ -64,7 +65,8 @@ impl Printer<'_, '_> {
     /// The field is a hardware register. The parts are the first bit of it, and one less than the number of bits.
     fn hwreg(&mut self, styled: &Styled, id: u64) {
         let [(_, offset), (_, size)] = styled.parts else { return };
-        let (offset, size) = (offset.get(self.word), size.get(self.word) + 1);
+        let offset = offset.get(self.word);
+        let size = size.get(self.word) + 1;
         let name = self.name_of(styled.table, id);
         let line = self.operand().text("hwreg(");
         match name {
