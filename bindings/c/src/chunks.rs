@@ -11,10 +11,10 @@ use crate::callbacks::{Callback, TraceCallback};
 use crate::handle::lock;
 use crate::{Status, convert};
 
-/// The states at the start of this many chunks are kept.
+/// The number of chunks whose starting state is kept.
 const KEPT: u64 = 1024;
 /// A chunk gives up on the one before it when no chunk at all has been finished for this long.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 /// The bytes that are scanned at a time. Their captures then stay in the cache.
 const PIECE: usize = 256 << 10;
 
@@ -40,32 +40,36 @@ type Start = Option<Arc<State>>;
 
 #[derive(Default)]
 pub(crate) struct Chunks {
-    ledger: Mutex<Ledger>,
+    progress: Mutex<Progress>,
     finished: Condvar,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Progress {
     /// By a chunk's number modulo [`KEPT`]: its whole number and its start.
     starts: HashMap<u64, (u64, Start)>,
     /// The latest header, by which a chunk can be scanned before its turn.
     header: Option<Header>,
 }
 
-impl Ledger {
+impl Progress {
+    /// `None` if the chunk before has not been scanned, or its state is no longer kept.
     fn start_of(&self, chunk: u64) -> Option<Start> {
-        let kept = self.starts.get(&(chunk % KEPT)).filter(|(number, _)| *number == chunk);
-        if chunk == 0 { Some(None) } else { kept.map(|(_, start)| start.clone()) }
+        if chunk == 0 {
+            return Some(None);
+        }
+        let (number, start) = self.starts.get(&(chunk % KEPT))?;
+        (*number == chunk).then(|| start.clone())
     }
 }
 
 impl Chunks {
     /// Sends the dispatches and the pipeline events of one chunk.
     pub(crate) fn scan(&self, chunk: u64, data: &[u8], client: Callback<TraceCallback>) -> Result<(), Status> {
-        let ledger = lock(&self.ledger);
-        let ready = ledger.start_of(chunk);
-        let likely_header = ledger.header;
-        drop(ledger);
+        let progress = lock(&self.progress);
+        let ready = progress.start_of(chunk);
+        let likely_header = progress.header;
+        drop(progress);
 
         // The scan itself needs nothing but the generation, so it runs beside that of the chunk before.
         let early = likely_header.filter(|_| ready.is_none()).map(|header| {
@@ -83,7 +87,7 @@ impl Chunks {
         let mut is_damaged = false;
         let mut first_token = 0;
         if opens_stream {
-            lock(&self.ledger).header = Some(header);
+            lock(&self.progress).header = Some(header);
             first_token = header.first_token();
             is_damaged = opens_badly(header, &data[first_token..]);
         }
@@ -111,7 +115,7 @@ impl Chunks {
 
     /// A trace that holds `bytes` of one chunk, and decodes by itself. The chunk before must have been scanned.
     pub(crate) fn cut(&self, chunk: u64, data: &[u8], bytes: Range<usize>) -> Result<Vec<u8>, Status> {
-        let start = lock(&self.ledger).start_of(chunk).ok_or(Status::INVALID_ARGUMENT)?;
+        let start = lock(&self.progress).start_of(chunk).ok_or(Status::INVALID_ARGUMENT)?;
         let (State { header, activity, .. }, first_token) = match start {
             Some(state) => (State::clone(&state), 0),
             None => {
@@ -125,23 +129,23 @@ impl Chunks {
     }
 
     fn wait_for(&self, chunk: u64) -> Result<Start, Status> {
-        let mut ledger = lock(&self.ledger);
+        let mut progress = lock(&self.progress);
         let mut timed_out = false;
         loop {
-            match ledger.start_of(chunk) {
+            match progress.start_of(chunk) {
                 Some(start) => return Ok(start),
                 None if timed_out => return Err(Status::OUT_OF_RESOURCES),
                 None => {}
             }
-            let (guard, wait) = self.finished.wait_timeout(ledger, PATIENCE).unwrap_or_else(PoisonError::into_inner);
-            ledger = guard;
+            let (guard, wait) = self.finished.wait_timeout(progress, TIMEOUT).unwrap_or_else(PoisonError::into_inner);
+            progress = guard;
             timed_out = wait.timed_out();
         }
     }
 
     fn hand_on(&self, chunk: u64, state: Start) {
         let next = chunk.wrapping_add(1);
-        lock(&self.ledger).starts.insert(next % KEPT, (next, state));
+        lock(&self.progress).starts.insert(next % KEPT, (next, state));
         self.finished.notify_all();
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use crate::Status;
 use crate::callbacks::{Callback, DebugCallback};
-use crate::parse::{reading, verdict};
+use crate::parse::{check_health, reading};
 
 pub(crate) fn dump(stream: &[u8], client: Callback<DebugCallback>) -> Result<(), Status> {
     let terminated = |text: &str| CString::new(text).map_err(|_| Status::ERROR);
@@ -16,5 +16,5 @@ pub(crate) fn dump(stream: &[u8], client: Callback<DebugCallback>) -> Result<(),
             client.send(token.time(), &terminated(token.kind().name())?, &terminated(&fields.join(" "))?);
         }
     }
-    verdict(&batches.finish())
+    check_health(&batches.finish())
 }

@@ -47,11 +47,13 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
     user: *mut c_void,
 ) -> Status {
     Status::of(|| {
-        // SAFETY: the caller promises that the callbacks keep their contracts.
-        let (data, trace, isa) = unsafe {
-            (Callback::new(data_callback, user), Callback::new(trace_callback, user), Callback::new(isa_callback, user))
-        };
-        Parse::new(required(trace)?, Code::asking(required(isa)?)).all_streams(required(data)?)
+        // SAFETY: the caller promises that the data callback keeps its contract.
+        let data = required(unsafe { Callback::new(data_callback, user) })?;
+        // SAFETY: the caller promises that the trace callback keeps its contract.
+        let trace = required(unsafe { Callback::new(trace_callback, user) })?;
+        // SAFETY: the caller promises that the ISA callback keeps its contract.
+        let isa = required(unsafe { Callback::new(isa_callback, user) })?;
+        Parse::new(trace, Code::asking(isa)).all_streams(data)
     })
 }
 
@@ -76,9 +78,11 @@ pub unsafe extern "C" fn rocprof_trace_decoder_dump_data(
     user: *mut c_void,
 ) -> Status {
     Status::of(|| {
-        // SAFETY: the caller promises the bytes, and that the callback keeps its contract.
-        let (stream, client) = unsafe { (bytes(data.cast(), size)?, Callback::new(callback, user)) };
-        dump::dump(stream, required(client)?)
+        // SAFETY: the caller promises `size` bytes at `data`.
+        let stream = unsafe { bytes(data.cast(), size) }?;
+        // SAFETY: the caller promises that the callback keeps its contract.
+        let client = required(unsafe { Callback::new(callback, user) })?;
+        dump::dump(stream, client)
     })
 }
 
@@ -150,7 +154,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
 ) -> Status {
     Status::of(|| {
         let decoder = handle.decoder()?;
-        // SAFETY: the caller promises the bytes.
+        // SAFETY: the caller promises `elf_size` bytes at `elf`.
         let object = Loaded::read(address, size, unsafe { bytes(elf, elf_size) }?)?;
         Arc::make_mut(&mut decoder.sources().objects).load(id, object);
         Ok(())
@@ -184,7 +188,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse(
         match sources.data {
             Some(source) => parse()?.all_streams(source),
             None if size == 0 => Err(Status::INVALID_ARGUMENT),
-            // SAFETY: the caller promises the bytes.
+            // SAFETY: the caller promises `size` bytes at `data`.
             None => unsafe { bytes(data, size) }.and_then(|stream| parse()?.one_stream(stream)),
         }
     })
@@ -205,9 +209,11 @@ pub unsafe extern "C" fn rocprof_trace_decoder_quick_scan(
         0 => Ok(()),
         1..HEADER_BYTES => Err(Status::INVALID_ARGUMENT),
         _ => {
-            // SAFETY: the caller promises the bytes, and that the callback keeps its contract.
-            let (data, client) = unsafe { (bytes(data, size)?, Callback::new(callback, user)) };
-            handle.decoder()?.chunks.scan(chunk, data, required(client)?)
+            // SAFETY: the caller promises `size` bytes at `data`.
+            let data = unsafe { bytes(data, size) }?;
+            // SAFETY: the caller promises that the callback keeps its contract.
+            let client = required(unsafe { Callback::new(callback, user) })?;
+            handle.decoder()?.chunks.scan(chunk, data, client)
         }
     })
 }
@@ -230,7 +236,7 @@ pub unsafe extern "C" fn rocprof_trace_decoder_build_standalone(
         if begin.saturating_add(HEADER_BYTES) >= end || end > size {
             return Err(Status::INVALID_ARGUMENT);
         }
-        // SAFETY: the caller promises the bytes.
+        // SAFETY: the caller promises `size` bytes at `data`.
         let data = unsafe { bytes(data, size) }?;
         let trace = handle.decoder()?.chunks.cut(chunk, data, begin as usize..end as usize)?;
         // SAFETY: the pointer is not null, so the caller promises that it leads to a number.

@@ -3,6 +3,8 @@
 //! Padding is spelled out, so that a client reads zeros there.
 #![expect(missing_docs, reason = "the C header describes each field")]
 
+use crate::Info;
+
 /// Which record a callback is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -35,7 +37,6 @@ macro_rules! records {
     )*};
 }
 
-use crate::Info;
 records! {
     Occupancy: 32,
     PerfEvent: 24,

@@ -24,7 +24,11 @@ impl Status {
 
     /// Runs the body of an exported function. A panic must not unwind into C.
     pub(crate) fn of(body: impl FnOnce() -> Result<(), Self>) -> Self {
-        catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Self::ERROR)).err().unwrap_or(Self::SUCCESS)
+        match catch_unwind(AssertUnwindSafe(body)) {
+            Ok(Ok(())) => Self::SUCCESS,
+            Ok(Err(status)) => status,
+            Err(_panic) => Self::ERROR,
+        }
     }
 
     pub(crate) fn check(self) -> Result<(), Self> {

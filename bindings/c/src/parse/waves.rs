@@ -2,7 +2,7 @@
 
 use sqtt::{InstructionRecord, Piece, RecordClass};
 
-use super::happenings::Happenings;
+use super::others::OtherRecords;
 use crate::Info;
 use crate::records::{Instruction, Pc, Wave, WaveState};
 
@@ -22,15 +22,15 @@ pub(super) struct WholeWave {
 
 impl WholeWave {
     /// `piece` holds all of its wave's records.
-    pub(super) fn new(piece: &Piece, happenings: &Happenings) -> Self {
+    pub(super) fn new(piece: &Piece, others: &OtherRecords) -> Self {
         let traced = piece.wave();
         let records = piece.records();
         let location = traced.location();
-        let launched = traced.index().and_then(|index| happenings.launch_of(location, index)).unwrap_or_default();
+        let launched = traced.index().and_then(|index| others.launch_of(location, index)).unwrap_or_default();
         let begin = traced.start().or(records.first().map(InstructionRecord::start)).unwrap_or(0);
         let last_busy = records.last().map_or(begin, InstructionRecord::end);
         let wave = Wave {
-            cu: happenings.cu(location),
+            cu: others.cu(location),
             simd: location.simd(),
             slot: location.slot(),
             context_switches: traced.context_switches().try_into().unwrap_or(u8::MAX),
@@ -50,17 +50,17 @@ impl WholeWave {
             class_and_stall: u32::from(record.class().number()) | (record.stall().min(LONGEST_STALL) as u32) << 8,
             duration: record.duration().min(LONGEST_DURATION) as i32,
             time: record.start() as i64,
-            pc: piece.site(record).map_or(Pc::default(), |site| happenings.pc(site.gpu_address())),
+            pc: piece.site(record).map_or(Pc::default(), |site| others.pc(site.gpu_address())),
         };
-        let is_in_known_code = traced.entry().is_some_and(|entry| happenings.pc(entry).code_object_id != 0);
-        let is_astray =
+        let is_in_known_code = traced.entry().is_some_and(|entry| others.pc(entry).code_object_id != 0);
+        let lacks_address =
             |record: &InstructionRecord| record.class() != RecordClass::Trap && piece.site(record).is_none();
         Self {
             wave,
             states: sqtt::WaveState::timeline(traced, records).into_iter().map(state).collect(),
             instructions: records.iter().map(instruction).collect(),
             has_end: traced.end().is_some(),
-            left_known_code: is_in_known_code && records.iter().any(is_astray),
+            left_known_code: is_in_known_code && records.iter().any(lacks_address),
         }
     }
 
@@ -70,8 +70,9 @@ impl WholeWave {
 
     /// What a client should know before it reads this wave.
     pub(super) fn notices(&self) -> impl Iterator<Item = Info> + use<> {
-        let astray = self.left_known_code.then_some(Info::STITCH_INCOMPLETE);
-        astray.into_iter().chain((!self.has_end).then_some(Info::WAVE_INCOMPLETE))
+        let unplaced = self.left_known_code.then_some(Info::STITCH_INCOMPLETE);
+        let unended = (!self.has_end).then_some(Info::WAVE_INCOMPLETE);
+        [unplaced, unended].into_iter().flatten()
     }
 
     /// The record. Its pointers are valid until `self` is used again.

@@ -13,7 +13,7 @@ use crate::{Status, convert};
 /// Records that come in arrays are sent this many at a time.
 const BATCH: usize = 1 << 16;
 
-/// What keeps its place among the traced waves.
+/// Dispatches and events wait in a queue, since they must be sent in stream order with the traced waves.
 enum Queued {
     Dispatch(Dispatch),
     Event(Event),
@@ -22,10 +22,10 @@ enum Queued {
     WaveEnd,
 }
 
-pub(super) struct Happenings {
+pub(super) struct OtherRecords {
     activity: Activity,
     other_simd_ops: OtherSimdOps,
-    records: Records,
+    unsent: Unsent,
     /// By location: the latest two launches that the walk has passed, with their waves' indexes. The walk gives a wave
     /// at the latest when the next one has started in its slot.
     launches: HashMap<Location, [(u64, Launched); 2]>,
@@ -33,7 +33,7 @@ pub(super) struct Happenings {
 }
 
 /// The records that have not been sent.
-struct Records {
+struct Unsent {
     details: Details,
     events: convert::Events,
     queue: VecDeque<Queued>,
@@ -49,10 +49,10 @@ struct Records {
     counters: Vec<PerfEvent>,
 }
 
-impl Happenings {
+impl OtherRecords {
     pub(super) fn new(header: Header, chip: Option<Chip>) -> Self {
         let arch = header.arch();
-        let records = Records {
+        let unsent = Unsent {
             details: Details::new(arch),
             events: convert::Events::new(arch),
             queue: VecDeque::new(),
@@ -68,7 +68,7 @@ impl Happenings {
         Self {
             activity: Activity::new(arch, Some(header), chip).with_every_stage(),
             other_simd_ops: OtherSimdOps::new(header),
-            records,
+            unsent,
             launches: HashMap::new(),
             sends_occupancy_early: header.field("double_buffer") == Some(1),
         }
@@ -76,20 +76,20 @@ impl Happenings {
 
     /// Takes in the stream's next tokens, before the walk does.
     pub(super) fn read(&mut self, tokens: &[Token]) {
-        let records = &mut self.records;
+        let unsent = &mut self.unsent;
         for token in tokens {
-            self.activity.push(slice::from_ref(token), |_, step| records.take_step(step, token));
-            records.details.follow_clusters(token);
-            records.counters.extend(records.details.counters(token));
-            for event in records.details.flagged_events(token) {
-                records.queue.push_back(Queued::Event(convert::plain_event(event, token.time(), token.bit_offset())));
+            self.activity.push(slice::from_ref(token), |_, step| unsent.take_step(step, token));
+            unsent.details.follow_clusters(token);
+            unsent.counters.extend(unsent.details.counters(token));
+            for event in unsent.details.flagged_events(token) {
+                unsent.queue.push_back(Queued::Event(convert::plain_event(event, token.time(), token.bit_offset())));
             }
             if let Some((class, cycles)) = self.other_simd_ops.of(token) {
-                records.other_simd.push(OtherSimd {
+                unsent.other_simd.push(OtherSimd {
                     size: size_of::<OtherSimd>() as u64,
                     time: token.time() as i64,
                     cycles: cycles.try_into().unwrap_or(u16::MAX),
-                    cu: records.details.cu(self.other_simd_ops.unit()),
+                    cu: unsent.details.cu(self.other_simd_ops.unit()),
                     class: class.number(),
                     padding: 0,
                 });
@@ -104,7 +104,7 @@ impl Happenings {
     }
 
     pub(super) fn cu(&self, location: Location) -> u8 {
-        self.records.details.cu(location)
+        self.unsent.details.cu(location)
     }
 
     /// The launch of the wave with this index, which the walk is giving.
@@ -119,51 +119,51 @@ impl Happenings {
     /// Sends what came before the start or the end of a wave that the walk has come to.
     pub(super) fn send_past_next_wave(&mut self, client: Callback<TraceCallback>) -> Result<(), Status> {
         self.send_up_to_next_wave(client)?;
-        if let Some(Queued::WaveStart(wave, launched)) = self.records.queue.pop_front() {
+        if let Some(Queued::WaveStart(wave, launched)) = self.unsent.queue.pop_front() {
             let latest = (wave.index(), launched);
             self.launches.entry(wave.location()).and_modify(|two| *two = [two[1], latest]).or_insert([latest; 2]);
         }
         Ok(())
     }
 
-    /// Sends the dispatches and events that no wave has to come before, and the batches that are full.
+    /// Sends the queue up to the next start or end of a wave, and the batches that are full.
     pub(super) fn send_up_to_next_wave(&mut self, client: Callback<TraceCallback>) -> Result<(), Status> {
         loop {
-            match self.records.queue.front() {
+            match self.unsent.queue.front() {
                 Some(&Queued::Dispatch(dispatch)) => client.send(&mut [dispatch])?,
                 Some(&Queued::Event(event)) => client.send(&mut [event])?,
                 _ => break,
             }
-            self.records.queue.pop_front();
+            self.unsent.queue.pop_front();
         }
-        if self.sends_occupancy_early && self.records.occupancy.len() + self.records.missing_starts.len() >= BATCH {
+        if self.sends_occupancy_early && self.unsent.occupancy.len() + self.unsent.missing_starts.len() >= BATCH {
             self.settle_occupancy();
-            send_full_batches(&mut self.records.occupancy, client)?;
+            send_full_batches(&mut self.unsent.occupancy, client)?;
         }
-        send_full_batches(&mut self.records.real_time, client)?;
-        send_full_batches(&mut self.records.shader_data, client)?;
-        send_full_batches(&mut self.records.other_simd, client)
+        send_full_batches(&mut self.unsent.real_time, client)?;
+        send_full_batches(&mut self.unsent.shader_data, client)?;
+        send_full_batches(&mut self.unsent.other_simd, client)
     }
 
     /// Sends all that is left, but for the counters.
     pub(super) fn send_the_rest(&mut self, client: Callback<TraceCallback>) -> Result<(), Status> {
-        while !self.records.queue.is_empty() {
+        while !self.unsent.queue.is_empty() {
             self.send_past_next_wave(client)?;
         }
         self.settle_occupancy();
-        client.send_all(&mut self.records.occupancy)?;
-        client.send_all(&mut self.records.real_time)?;
-        client.send_all(&mut self.records.shader_data)?;
-        client.send_all(&mut self.records.other_simd)
+        client.send_all(&mut self.unsent.occupancy)?;
+        client.send_all(&mut self.unsent.real_time)?;
+        client.send_all(&mut self.unsent.shader_data)?;
+        client.send_all(&mut self.unsent.other_simd)
     }
 
     pub(super) fn send_counters(&mut self, client: Callback<TraceCallback>) -> Result<(), Status> {
-        client.send_all(&mut self.records.counters)
+        client.send_all(&mut self.unsent.counters)
     }
 
     /// Puts the made-up starts first, and looks again for the code objects of entries that had none.
     fn settle_occupancy(&mut self) {
-        let Records { occupancy, missing_starts, .. } = &mut self.records;
+        let Unsent { occupancy, missing_starts, .. } = &mut self.unsent;
         occupancy.splice(..0, missing_starts.drain(..));
         for Occupancy { pc, .. } in occupancy.iter_mut().filter(|record| record.pc.code_object_id == 0) {
             *pc = Pc::new(pc.address, self.activity.locate(pc.address));
@@ -171,7 +171,7 @@ impl Happenings {
     }
 }
 
-impl Records {
+impl Unsent {
     #[inline(never)]
     fn take_step(&mut self, step: Step, token: &Token) {
         match step {
@@ -233,9 +233,10 @@ impl Records {
 
 /// The bit fields of a start's occupancy record.
 fn start_bits(Launched { me, pipe, is_extended, workgroup, cluster }: Launched) -> u32 {
-    let values_and_widths = [(1, 1), (me, 3), (pipe, 4), (u8::from(is_extended), 1), (workgroup, 7), (cluster, 5)];
-    let append = |later: u32, (value, width): (u8, u32)| (later << width) | (u32::from(value) % (1 << width));
-    values_and_widths.into_iter().rev().fold(0, append)
+    let field = |value: u8, first: u32, width: u32| (u32::from(value) % (1 << width)) << first;
+    let is_start = field(1, 0, 1);
+    let dispatcher = field(me, 1, 3) | field(pipe, 4, 4);
+    is_start | dispatcher | field(is_extended.into(), 8, 1) | field(workgroup, 9, 7) | field(cluster, 16, 5)
 }
 
 fn send_full_batches<R: Record>(records: &mut Vec<R>, client: Callback<TraceCallback>) -> Result<(), Status> {
