@@ -63,18 +63,15 @@ fn parse_size(text: &str) -> Result<[u32; 3], &'static str> {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
-    let channels = match arguments.format {
-        // The map needs every coordinate, once the request as given has passed its checks.
-        Format::Map => Ids::new(arguments, arguments.channels).map(|_| 3)?,
-        _ => arguments.channels,
-    };
-    let ids = Ids::new(arguments, channels)?;
-    Ok(match arguments.format {
-        Format::Table => ids.table(out),
-        Format::Map => ids.map(out),
-        Format::Csv => ids.csv(out),
-        Format::Raw => out.write_all(&ids.buffer),
-    }?)
+    let ids = Ids::new(arguments, arguments.channels)?;
+    match arguments.format {
+        Format::Table => ids.table(out)?,
+        // The map needs all three coordinates, however many the request stores.
+        Format::Map => Ids::new(arguments, 3)?.map(out)?,
+        Format::Csv => ids.csv(out)?,
+        Format::Raw => out.write_all(&ids.buffer)?,
+    }
+    Ok(())
 }
 
 impl From<Error> for Failure {
