@@ -119,6 +119,22 @@ mod ballot {
         assert_eq!(text(standard.stdout), format!("enable subgroups;{}", text(output.stdout)));
     }
 
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn constants_that_double_are_refused_within_512_mib() {
+        let doublings: String = (0..26).map(|i| format!("const c{} = array(c{i}, c{i});\n", i + 1)).collect();
+        let mut shader = tempfile::NamedTempFile::new().unwrap();
+        write!(shader, "const c0 = 1;\n{doublings}var<private> all = c26;").unwrap();
+        for language in ["msl", "wgsl"] {
+            let mut limited = Command::new("sh");
+            limited.args(["-c", r#"ulimit -v 524288 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_gpu-lanes")]);
+            let output = limited.args(["ballot", "--to", language]).arg(shader.path()).output().unwrap();
+            let message = text(output.stderr);
+            assert_eq!(output.status.code(), Some(1), "{message}");
+            assert!(message.contains(":20:24: gpu-lanes takes no more than 2000000 values in constants"), "{message}");
+        }
+    }
+
     #[test]
     fn bad_input_exits_with_1() {
         for (file, input, message) in [

@@ -25,7 +25,7 @@ const UNKNOWN_REQUIREMENTS: [&str; 9] = [
     "unrestricted_pointer_parameters",
 ];
 
-/// Its callers may have turned the uniformity check off, and their filters do not reach in here.
+/// Declares `subgroupElect`. It turns the uniformity check off, since a caller's `@diagnostic` does not cover it.
 const ELECT: &str = "\
 // Added by gpu-lanes, as wgpu lacks this built-in: true in the lowest active lane.
 @diagnostic(off, subgroup_uniformity)
@@ -53,7 +53,7 @@ impl Dialect {
         for directive in &outline.directives {
             dialect.remove_extensions(source, &outline.tokens[directive.start..=directive.end])?;
         }
-        // With no semicolon left in the text, this directive is not in the outline, and naga would blame the name.
+        // An `enable subgroups` that no semicolon follows is not in the outline. naga would call the name unknown.
         let after_directives = outline.directives.last().map_or(0, |last| last.end + 1);
         if outline.reads(after_directives, &["enable", "subgroups"]) {
             return Err(source.error_at(outline.tokens[after_directives].start, "this directive lacks its `;`"));

@@ -11,6 +11,7 @@ use std::thread;
 use naga::{Handle, Module, Type, TypeInner};
 
 use super::Error;
+use super::constants::check_constants;
 use super::lexer::{Kind, Token};
 use super::outline::DECLARATION_KEYWORDS;
 use super::source::Source;
@@ -53,6 +54,7 @@ pub(super) fn within_limits<T: Send>(
     }
     let source = Source::new(file, text);
     let stack_bytes = check_text(&source)?;
+    check_constants(&source)?;
     thread::scope(|scope| {
         thread::Builder::new()
             .stack_size(stack_bytes)

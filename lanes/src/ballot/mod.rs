@@ -19,9 +19,11 @@
 //! # Ok::<(), gpu_lanes::ballot::Error>(())
 //! ```
 
-// `source` splits the text with `lexer` and maps it with `outline`, and `limits` checks it. `shader` then has naga read
-// it: `dialect` and `repairs` get standard WGSL past naga, `gaps` names what they cannot, and `transform` masks the
-// module. `msl` writes that module out. `wgsl` uses it only as a check, and masks the text itself with `mask_text`.
+// `source` splits the text with `lexer` and maps it with `outline`, and `limits` and `constants` check it. Then
+// `shader` has naga read it: `dialect` and `repairs` get standard WGSL past naga, `gaps` names what they cannot, and
+// `transform` masks the module. `msl` writes that module out. `wgsl` uses it only as a check, and masks the text itself
+// with `mask_text`.
+mod constants;
 mod dialect;
 mod edits;
 mod error;

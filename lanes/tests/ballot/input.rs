@@ -155,11 +155,61 @@ fn the_msl_of_an_else_chain_grows_with_its_length() {
     assert!(bytes(400) < 3 * bytes(200));
 }
 
+/// `c0` as `first`, and then `count` constants that are each `step`, with the one before in place of `$`.
+fn constant_chain(first: &str, step: &str, count: usize) -> Vec<String> {
+    let later = (0..count).map(|i| format!("const c{} = {};", i + 1, step.replace('$', &format!("c{i}"))));
+    [format!("const c0 = {first};")].into_iter().chain(later).collect()
+}
+
+#[test]
+fn constants_that_multiply_are_refused() {
+    let refused = |shader: &str| {
+        let error = msl(shader).unwrap_err();
+        assert!(error.to_string().contains("no more than 2000000 values in constants"), "{error:.200}");
+        assert_eq!(to_wgsl("test.wgsl", shader, &Options::default()).unwrap_err(), error);
+    };
+    for step in ["array($, $)", "array(($), (($)),)", "array(array($[0], $[0]))", "array(array($, $)[1], $)"] {
+        let mut chain = constant_chain("array(1)", step, 100);
+        refused(&chain.concat());
+        refused(&in_main(&chain.concat()));
+        chain.reverse();
+        refused(&chain.concat());
+    }
+    let struct_step = |i| format!("struct S{0} {{ a: S{i}, b: S{i} }} const c{0} = S{0}(c{i}, c{i});", i + 1);
+    refused(&format!("alias S0 = u32; const c0 = 1u; {}", (0..26).map(struct_step).collect::<String>()));
+    refused(&(constant_chain("1u", "array($, $)", 12).concat() + &in_main(&"_ = c12[0];".repeat(300))));
+}
+
+#[test]
+fn constants_that_keep_their_size_are_translated() {
+    for (first, step) in [
+        ("1u", "$ ^ $ | $"),
+        ("1.0", "max($, $)"),
+        ("vec2(1, 2)", "vec2($.y, $.x)"),
+        ("mat2x2f()", "$ + $"),
+        ("array(1, 2, 3)", "array($[1], $[2], $[0])"),
+        ("array(array(1, 2), array(3, 4))", "array(array($[0][1], $[1][0]), array($[1][1], $[0][0]))"),
+    ] {
+        let shader = constant_chain(first, step, 100).concat();
+        assert_eq!(wgsl(&shader).code, shader);
+    }
+    let table = format!("const table = array({});", "1u,".repeat(256));
+    assert!(msl(&(table + &in_main(&"v.x = table[v.x];".repeat(1000)))).is_ok());
+}
+
+#[test]
+fn faulty_constants_get_the_message_for_their_fault() {
+    for shader in ["const", "const a", "const a = (", "const a = array(a, a);", "const a = b; const b = array(a, a);"] {
+        let error = msl(shader).unwrap_err().to_string();
+        assert!(error.contains("test.wgsl:1:") && !error.contains("gpu-lanes"), "{error}");
+    }
+}
+
 #[test]
 fn msl_without_end_is_refused() {
     // A long name fills the text in few steps.
     let name = "A".repeat(1 << 16);
-    let doublings: String = (0..20).map(|i| format!("const c{} = array(c{i}, c{i});", i + 1)).collect();
+    let doublings: String = (0..12).map(|i| format!("const c{} = array(c{i}, c{i});", i + 1)).collect();
     let shader = format!("struct {name} {{ a: u32 }} const c0 = {name}(1u); {doublings}");
     assert_eq!(msl(&shader).unwrap_err().to_string(), "error: test.wgsl: gpu-lanes writes no more than 64 MiB of MSL");
 }
