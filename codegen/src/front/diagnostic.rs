@@ -163,9 +163,16 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = self.diagnostics.iter().take(MAX_SHOWN);
-        let mut parts: Vec<String> = shown.map(|each| Renderer::plain().render(&[each.group(&self.sources)])).collect();
-        if self.diagnostics.len() > MAX_SHOWN {
+        let mut shown = Vec::from_iter(&self.diagnostics);
+        let is_cut_short = shown.len() > MAX_SHOWN;
+        if is_cut_short {
+            // Errors go first, so that warnings cannot hide why a compilation failed.
+            shown.sort_by_key(|each| !each.is_error);
+            shown.truncate(MAX_SHOWN);
+        }
+        let render = |each: &Diagnostic| Renderer::plain().render(&[each.group(&self.sources)]);
+        let mut parts: Vec<String> = shown.into_iter().map(render).collect();
+        if is_cut_short {
             parts.push(format!("Only the first {MAX_SHOWN} are shown."));
         }
         f.write_str(&parts.join("\n\n"))
