@@ -29,6 +29,8 @@ pub(super) struct Field {
 
 impl Field {
     /// Reads `7`, `"8..16"`, an inverted `"!55"`, a list of those, or a test such as `"48..55 == 127"`.
+    ///
+    /// A field is compared with one value. If the text gives several, the first counts.
     pub fn read(entry: Entry<'_>) -> Option<Self> {
         let mut field = Self { span: entry.span(), pieces: Vec::new(), equals: None };
         for item in entry.items() {
