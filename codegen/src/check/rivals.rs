@@ -13,7 +13,8 @@ pub(crate) fn check_rivals(generation: &Generation, earlier: &Generation, sink: 
             .label(old.span, format!("`{}` claims it here", earlier.name))
     };
     for new in &generation.header.versions {
-        let clashes = |old: &&Spanned<u64>| can_match_both((&generation.header, **new), (&earlier.header, ***old));
+        let clashes =
+            |old: &&Spanned<u64>| can_match_both((&generation.header, new.value), (&earlier.header, old.value));
         if let Some(old) = earlier.header.versions.iter().find(clashes) {
             let help = format!("choose another, or name the file `{}.toml` to replace that generation", earlier.name);
             taken("header version", new, old).help(help).report(sink);

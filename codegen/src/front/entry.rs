@@ -188,7 +188,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// A number within a string, in one of TOML's notations.
+/// A number within a string: decimal, hexadecimal after `0x`, or binary after `0b`.
 pub(crate) fn number(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_lowercase();
     let prefixed = [("0x", 16), ("0b", 2)].iter().find_map(|&(mark, radix)| Some((text.strip_prefix(mark)?, radix)));

@@ -123,7 +123,7 @@ fn family_forms(spec: Entry<'_>, family: Entry<'_>) -> Option<Vec<Form>> {
             span: reference.span(),
             words: plain.words.clone().narrowed(Some(form.require("when")?))?,
             bytes: plain.bytes + added_bytes(form)?,
-            always_adds: form.get("always_adds").and_then(Entry::boolean).is_some(),
+            always_adds: form.get("always_adds").and_then(Entry::boolean).unwrap_or(false),
             operands: with_operands(plain.operands.clone(), form),
             literals: form.stated("literals").map_or(Some(plain.literals), Entry::boolean)?,
             tries: with_tries(&plain.tries, form),

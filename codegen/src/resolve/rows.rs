@@ -104,8 +104,8 @@ impl File<'_> {
                 let model = like.and_then(|like| self.model(like, &rows, table.sink));
                 rows.push(self.row(table, model, table.get("like").is_none()));
             }
-            let mut indices = 0..;
-            waiting.retain(|_| indices.next().is_some_and(|index| !path.contains(&index)));
+            let unread = (0..waiting.len()).filter(|index| !path.contains(index));
+            waiting = unread.map(|index| waiting[index]).collect();
         }
         rows.sort_by_key(|row| row.name.span);
         rows

@@ -122,9 +122,9 @@ impl Specs {
             }
         }
         if !self.ignores_rivals {
-            let bystanders = loaded.other_builtins();
+            let other_builtins = loaded.other_builtins();
             for (index, generation) in generations.iter().enumerate() {
-                let earlier = bystanders.iter().chain(&generations[..index]);
+                let earlier = other_builtins.iter().chain(&generations[..index]);
                 earlier.for_each(|earlier| check_rivals(generation, earlier, &sink));
             }
         }

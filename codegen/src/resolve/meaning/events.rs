@@ -14,8 +14,9 @@ pub(super) fn read(scope: Scope<'_>, enums: &[Enum]) -> Vec<(u64, String)> {
     let mut events = Vec::new();
     let names = table.require("report").filter(|entry| !entry.is_off()).into_iter().flat_map(Entry::items);
     for entry in names {
-        let found = entry.text().and_then(|text| variant(scope, ids, text, &format!("an enum `{}`", *name)));
-        for (values, found) in found.into_iter().flat_map(|found| found.values.iter().map(move |each| (each, found))) {
+        let Some(event) = entry.text() else { continue };
+        let Some(found) = variant(scope, ids, event, &format!("an enum `{}`", *name)) else { continue };
+        for values in &found.values {
             if *values.end() > MAX_ID {
                 entry.refuse::<()>(format!("`{}` has an id over {MAX_ID}", *found.name), "", "leave it unreported");
                 continue;

@@ -153,10 +153,8 @@ fn ops_of_key(entry: Entry<'_>) -> Option<RangeInclusive<usize>> {
 fn describe(ops: &mut Table, entry: Entry<'_>) -> Option<()> {
     let entry = entry.table(&["class", "record", "effect", "replay_of", "cycles", "scale"])?;
     let choice = |key, among: &[&'static str]| entry.get(key)?.choice(among);
-    let class = match ops.iter().any(Option::is_none) || entry.stated("class").is_some() {
-        true => Some(entry.require("class")?.choice(&class_names())?),
-        false => None,
-    };
+    let keeps_class = entry.stated("class").is_none() && ops.iter().all(Option::is_some);
+    let class = if keeps_class { None } else { Some(entry.require("class")?.choice(&class_names())?) };
     let record = choice("record", RECORDS);
     let scale = choice("scale", SCALES);
     let replayed = entry.get("replay_of").and_then(|op| op.integer(0..=OPS as u64 - 1));

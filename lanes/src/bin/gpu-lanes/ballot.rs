@@ -80,10 +80,7 @@ impl From<Error> for Failure {
 }
 
 fn printable(path: &Path) -> String {
-    let escaped = |c: char| match c.is_control() {
-        true => c.escape_default().to_string(),
-        false => c.to_string(),
-    };
+    let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
     match path.to_str() {
         Some("-") => "<stdin>".to_owned(),
         _ => path.to_string_lossy().chars().map(escaped).collect(),
