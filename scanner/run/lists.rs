@@ -4,8 +4,29 @@ use super::{GpuKernel, KernelId, KernelTable, Outcome, Reading};
 use crate::analysis::in_order::InOrder;
 use crate::analysis::{Event, Launch, Step, Wave, WaveOrder};
 
-/// Waves are visited in groups of this many, which keeps the loops that find and that use them apart and tight.
-const WAVES_AT_ONCE: usize = 256;
+/// The rows whose turn came in one batch.
+struct Rows<T> {
+    listed: Vec<(T, KernelId)>,
+    /// The kernels that got their numbers in the batch. The table itself is busy with the next one.
+    new_kernels: Vec<GpuKernel>,
+}
+
+impl<T> Default for Rows<T> {
+    fn default() -> Self {
+        Self { listed: Vec::new(), new_kernels: Vec::new() }
+    }
+}
+
+impl<T> Rows<T> {
+    /// Copies the kernels that `table` has after the first `known`.
+    #[inline]
+    fn note_kernels(&mut self, table: &KernelTable, known: &mut usize) {
+        if *known < table.len() {
+            self.new_kernels.extend_from_slice(table.after(*known));
+            *known = table.len();
+        }
+    }
+}
 
 impl Reading<'_> {
     /// Visits each wave with its kernel, in the order of the waves' first tokens.
@@ -20,19 +41,22 @@ impl Reading<'_> {
         mut visit: impl FnMut(&Wave, &GpuKernel) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
         let mut table = self.kernel_table();
+        let mut known = 0;
         let mut order = WaveOrder::default();
-        let mut listed: Vec<(Wave, KernelId)> = Vec::new();
-        let mut visit_listed = |listed: &mut Vec<(Wave, KernelId)>, table: &KernelTable| {
-            listed.drain(..).try_for_each(|(wave, kernel)| visit(&wave, table.get(kernel)))
-        };
-        let outcome = self.steps(
+        let mut kernels = Vec::new();
+        let activity = self.activity();
+        self.gather(
+            activity,
             #[inline(always)]
-            |_, step| {
-                order.take(step, |wave, launch| (wave, table.of_wave(&wave, launch)), &mut listed);
-                if listed.len() < WAVES_AT_ONCE { Ok(()) } else { visit_listed(&mut listed, &table) }
+            |step, rows: &mut Rows<Wave>| {
+                order.take(step, |wave, launch| (wave, table.of_wave(&wave, launch)), &mut rows.listed);
+                rows.note_kernels(&table, &mut known);
             },
-        )?;
-        visit_listed(&mut listed, &table).map(|()| outcome)
+            |rows| {
+                kernels.append(&mut rows.new_kernels);
+                rows.listed.drain(..).try_for_each(|(wave, kernel)| visit(&wave, &kernels[kernel.index()]))
+            },
+        )
     }
 
     /// Visits each dispatch with its kernel, in their order, once it can get no more waves.
@@ -48,25 +72,33 @@ impl Reading<'_> {
     ) -> Result<Outcome, E> {
         let mut table = self.kernel_table();
         let code = table.code().clone();
+        let mut known = 0;
         let mut order = InOrder::default();
-        let mut listed: Vec<(Launch, KernelId)> = Vec::new();
-        let mut take = |step: Step| {
+        let mut kernels = Vec::new();
+        let mut take = |step: Step, rows: &mut Rows<Launch>| {
             if let Step::DispatchDone(launch) = step {
-                order.complete(launch.dispatch().index(), (*launch, table.of_launch(launch)), &mut listed);
+                order.complete(launch.dispatch().index(), (*launch, table.of_launch(launch)), &mut rows.listed);
+                rows.note_kernels(&table, &mut known);
             } else {
-                order.begin(&mut listed);
+                order.begin(&mut rows.listed);
             }
-            listed.drain(..).try_for_each(|(launch, kernel)| match kernel {
-                // A list needs no table, so it names every kernel.
-                KernelId::PAST_LIMIT => visit(&launch, &GpuKernel::of(launch.dispatch(), &code)),
-                kernel => visit(&launch, table.get(kernel)),
-            })
         };
-        self.steps(
+        let activity = self.activity();
+        self.gather(
+            activity,
             #[inline(always)]
-            |_, step| match step {
-                Step::Dispatched(_) | Step::DispatchDone(_) => take(step),
-                _ => Ok(()),
+            |step, rows| {
+                if matches!(step, Step::Dispatched(_) | Step::DispatchDone(_)) {
+                    take(step, rows);
+                }
+            },
+            |rows| {
+                kernels.append(&mut rows.new_kernels);
+                rows.listed.drain(..).try_for_each(|(launch, kernel)| match kernel {
+                    // A list needs no table, so it names every kernel.
+                    KernelId::PAST_LIMIT => visit(&launch, &GpuKernel::of(launch.dispatch(), &code)),
+                    kernel => visit(&launch, &kernels[kernel.index()]),
+                })
             },
         )
     }
@@ -77,8 +109,13 @@ impl Reading<'_> {
     ///
     /// The first error of `visit`.
     pub fn events<E: Send>(self, mut visit: impl FnMut(&Event) -> Result<(), E> + Send) -> Result<Outcome, E> {
-        let mut activity = self.activity().without_waves();
-        self.follow(&mut activity, |_, step| if let Step::Event(event) = step { visit(event) } else { Ok(()) })
+        let activity = self.activity().without_waves();
+        let gather = |step: Step, events: &mut Vec<Event>| {
+            if let Step::Event(event) = step {
+                events.push(*event);
+            }
+        };
+        self.gather(activity, gather, |events| events.drain(..).try_for_each(|event| visit(&event)))
     }
 
     /// An empty table for the stream's kernels.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::events::Event;
 use super::watcher::{Change, Watcher};
-use super::{Consumer, Destination, InstructionRecord, Note, Trail};
+use super::{Findings, KEPT_BACK, Destination, InstructionRecord, Note, Trail};
 use crate::tables::RecordClass;
 use crate::tables::meaning::OpEffect;
 use crate::token::OpRule;
@@ -60,13 +60,13 @@ impl Slot {
     }
 
     /// Takes in what an issue token says.
-    pub(super) fn hear(&mut self, said: Said, time: u64, consumer: &mut dyn Consumer) {
+    pub(super) fn hear(&mut self, said: Said, time: u64, found: &mut Findings) {
         if self.state != State::Running {
             return;
         }
         // The queue gets too long only if instruction tokens do not come.
         if self.queue.len() == QUEUE_LIMIT {
-            self.settle(consumer);
+            self.settle(found);
         }
         if self.queue.len() == QUEUE_LIMIT {
             self.queue.pop_front();
@@ -76,7 +76,7 @@ impl Slot {
     }
 
     /// Works off the queue up to the oldest open issue.
-    fn settle(&mut self, consumer: &mut dyn Consumer) {
+    fn settle(&mut self, found: &mut Findings) {
         let Some(trail) = &mut self.trail else { return };
         while let Some(&(said, time)) = self.queue.front().filter(|(said, _)| *said != Said::Issued) {
             self.queue.pop_front();
@@ -88,7 +88,7 @@ impl Slot {
             let start = trail.records.last_mut().map_or(time, |before| before.trim(time).min(time));
             trail.records.push(InstructionRecord::immediate(start, time));
             // When this runs can depend on where batches end, so it must not decide where pieces do.
-            trail.offer_if_overdue(consumer);
+            trail.offer_if_overdue(found);
         }
     }
 
@@ -99,12 +99,12 @@ impl Slot {
         rule: &OpRule,
         phase: &mut u64,
         watcher: &mut Watcher,
-        consumer: &mut dyn Consumer,
+        found: &mut Findings,
     ) {
         if self.state != State::Running {
             return self.complete_while_away(event, rule, watcher);
         }
-        self.settle(consumer);
+        self.settle(found);
         let Some(((_, issue), trail)) = self.queue.pop_front().zip(self.trail.as_mut()) else { return };
 
         // An instruction cannot issue while the one before is still at it, so such an overlap means a wrong phase. AMD's
@@ -131,7 +131,7 @@ impl Slot {
             }
             (OpEffect::EntersTrap, _) => {
                 trail.records.push(InstructionRecord::new(RecordClass::Trap, issue, 0, TURN));
-                trail.offer(consumer);
+                trail.offer(found);
                 return self.suspend(State::Trapped);
             }
             // It was no new instruction.
@@ -142,7 +142,7 @@ impl Slot {
                 }
             }
         }
-        trail.offer(consumer);
+        trail.offer(found);
 
         // An immediate that came while the issue was open starts at its own token.
         let next = self.queue.iter().position(|(said, _)| *said != Said::Stalled);
@@ -150,7 +150,7 @@ impl Slot {
             next.filter(|&at| self.queue[at].0 == Said::Immediate).and_then(|at| self.queue.remove(at))
         {
             trail.records.push(InstructionRecord::immediate(time, time));
-            trail.offer(consumer);
+            trail.offer(found);
         }
     }
 
@@ -168,11 +168,11 @@ impl Slot {
         }
     }
 
-    pub(super) fn apply(&mut self, change: Change, consumer: &mut dyn Consumer) {
-        self.settle(consumer);
+    pub(super) fn apply(&mut self, change: Change, found: &mut Findings) {
+        self.settle(found);
         match (change, self.state, &mut self.trail) {
             (Change::Launched(trail), ..) => {
-                self.vacate(consumer).iter_mut().for_each(|displaced| displaced.close(consumer));
+                self.vacate(found).into_iter().for_each(|displaced| displaced.close(found));
                 self.occupy(*trail);
             }
             (Change::Ended { time, .. }, State::Running | State::Trapped, Some(trail)) => {
@@ -180,13 +180,13 @@ impl Slot {
                 if let Some(last) = trail.records.last_mut().filter(|last| last.class == RecordClass::Message) {
                     last.note = Note::End;
                 }
-                self.vacate(consumer).iter_mut().for_each(|ended| ended.close(consumer));
+                self.vacate(found).into_iter().for_each(|ended| ended.close(found));
             }
             // Only their order tells the wave start that saves from the one that restores.
             (Change::Switched { time, .. }, State::Saving, Some(trail)) => {
                 trail.records.push(InstructionRecord::new(RecordClass::Trap, time, 0, TURN));
                 trail.wave.context_switches = trail.wave.context_switches.saturating_add(1);
-                trail.offer(consumer);
+                trail.offer(found);
                 self.state = State::Saved;
             }
             (Change::Switched { .. }, State::Saved, _) => self.state = State::Restored,
@@ -212,8 +212,8 @@ impl Slot {
     }
 
     /// Takes out the wave, with its records up to its first open issue.
-    pub(super) fn vacate(&mut self, consumer: &mut dyn Consumer) -> Option<Trail> {
-        self.settle(consumer);
+    pub(super) fn vacate(&mut self, found: &mut Findings) -> Option<Trail> {
+        self.settle(found);
         self.suspend(State::Empty);
         self.trail.take()
     }
@@ -227,7 +227,7 @@ pub(super) fn lateness(lag: u32, phase: u64) -> u64 {
 
 /// Makes the latest record of `plain_op` stall until its replay at `time`, unless it is the last or has had one.
 fn charge_replay(trail: &mut Trail, plain_op: u16, time: u64) {
-    let mut recent = trail.records.iter_mut().rev().take(Trail::KEPT_BACK).enumerate();
+    let mut recent = trail.records.iter_mut().rev().take(KEPT_BACK).enumerate();
     if let Some((distance, replayed)) = recent.find(|(_, record)| record.op == plain_op) {
         if distance > 0 && replayed.note != Note::Replayed {
             let longer = (time + TURN).saturating_sub(replayed.end());

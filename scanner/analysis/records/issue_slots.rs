@@ -13,7 +13,7 @@ use super::events::{Event, Events, Numbering, op};
 use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention};
 use super::issue_slot::{Said, Slot, TURN, lateness};
 use super::watcher::{Change, Watcher};
-use super::{Consumer, InstructionRecord, Trail};
+use super::{Findings, InstructionRecord, Trail};
 use crate::tables::RecordClass;
 use crate::tables::meaning::{OpEffect, Role};
 use crate::token::{Index, OPS, OpRule, Sealed};
@@ -61,7 +61,7 @@ impl IssueSlots {
         })
     }
 
-    pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, found: &mut Findings) {
         let lists = &events.issues;
         for (number, lane) in self.lanes.iter_mut().enumerate() {
             lane.next = lists.start_of(number);
@@ -74,42 +74,42 @@ impl IssueSlots {
             }
             let Some(event) = rest.split_off_first() else { break };
             if event.op != op::RARE {
-                self.complete(event, lists, watcher, consumer);
+                self.complete(event, lists, watcher, found);
                 continue;
             }
             let Some(token) = rare.next() else { break };
-            watcher.read(token, consumer, |change, _, consumer| self.apply(change, lists, event.detail, consumer));
+            watcher.read(token, found, |change, _, found| self.apply(change, lists, event.detail, found));
             // An instruction token of an unusual row comes whole.
             let bits = token.capture().unmasked() as u64;
             for role in self.index.roles(bits) {
                 if let Role::Instruction { simd, wave, op } = role {
                     let slot = watcher.numbering.number(simd.of(bits), wave.of(bits));
-                    self.complete(&Event { slot, op: op.of(bits) as u16, ..*event }, lists, watcher, consumer);
+                    self.complete(&Event { slot, op: op.of(bits) as u16, ..*event }, lists, watcher, found);
                 }
             }
         }
         for lane in &mut self.lanes {
-            lane.catch_up(lists, &self.issue, u32::MAX / 4, consumer);
+            lane.catch_up(lists, &self.issue, u32::MAX / 4, found);
             lane.take_stock();
         }
     }
 
-    fn complete(&mut self, event: &Event, lists: &IssueLists, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    fn complete(&mut self, event: &Event, lists: &IssueLists, watcher: &mut Watcher, found: &mut Findings) {
         let lane = &mut self.lanes[usize::from(event.slot)];
-        lane.catch_up(lists, &self.issue, event.detail, consumer);
-        lane.slot.complete(event, &self.rules[usize::from(event.op) % OPS], &mut self.phase, watcher, consumer);
+        lane.catch_up(lists, &self.issue, event.detail, found);
+        lane.slot.complete(event, &self.rules[usize::from(event.op) % OPS], &mut self.phase, watcher, found);
         lane.take_stock();
     }
 
-    pub(super) fn finish(&mut self, consumer: &mut dyn Consumer) -> Vec<Trail> {
-        self.lanes.iter_mut().filter_map(|lane| lane.slot.vacate(consumer)).collect()
+    pub(super) fn finish(&mut self, found: &mut Findings) -> Vec<Trail> {
+        self.lanes.iter_mut().filter_map(|lane| lane.slot.vacate(found)).collect()
     }
 
     /// `now` is the position of the token that tells of `change`.
-    fn apply(&mut self, change: Change, lists: &IssueLists, now: u32, consumer: &mut dyn Consumer) {
+    fn apply(&mut self, change: Change, lists: &IssueLists, now: u32, found: &mut Findings) {
         let mut apply_to = |lane: &mut Lane, change| {
-            lane.catch_up(lists, &self.issue, now, consumer);
-            lane.slot.apply(change, consumer);
+            lane.catch_up(lists, &self.issue, now, found);
+            lane.slot.apply(change, found);
             lane.take_stock();
         };
         match change {
@@ -191,7 +191,7 @@ impl Lane {
     }
 
     /// Tells the slot what issue tokens have said of it before the position `now`.
-    fn catch_up(&mut self, lists: &IssueLists, rule: &IssueRule, now: u32, consumer: &mut dyn Consumer) {
+    fn catch_up(&mut self, lists: &IssueLists, rule: &IssueRule, now: u32, found: &mut Findings) {
         loop {
             let mention = Mention(lists.mentions[self.next]);
             if mention.position() >= now {
@@ -204,7 +204,7 @@ impl Lane {
                 state if state == rule.stalled => Said::Stalled,
                 _ => continue,
             };
-            self.slot.hear(said, lists.time_of(mention), consumer);
+            self.slot.hear(said, lists.time_of(mention), found);
         }
     }
 

@@ -2,10 +2,11 @@
 //!
 //! A trace names no instruction. It says when a wave issued one, and of what class, so records have no address here.
 //! The work has two steps. A [`Preparer`] reduces a batch of tokens to [`Events`], on any thread. A [`Recorder`] takes
-//! those in stream order, by the rules of the family that the generation's spec selects, and hands each wave's records to
-//! a [`Consumer`] in small pieces. `docs/stalls.md` states the rules.
+//! those in stream order, by the rules of the family that the generation's spec selects, and adds each wave's records to
+//! the batch's [`Findings`] in small stretches. `docs/stalls.md` states the rules.
 
 mod events;
+mod findings;
 mod issue_lists;
 mod issue_slot;
 mod issue_slots;
@@ -17,6 +18,7 @@ mod trail;
 mod watcher;
 
 pub(crate) use events::Events;
+pub(crate) use findings::{Findings, Found, Stretch};
 pub(crate) use issue_slot::TURN;
 use issue_slots::IssueSlots;
 pub(crate) use prepare::Preparer;
@@ -24,22 +26,14 @@ use ready_marks::ReadyMarks;
 pub use record::InstructionRecord;
 pub(crate) use record::Note;
 pub use states::WaveState;
-pub(crate) use trail::{Destination, Trail};
+pub(crate) use trail::{Destination, KEPT_BACK};
+use trail::Trail;
 pub use trail::{GpuAddress, TracedWave};
 use watcher::Watcher;
 
-use super::{Activity, Step};
+use super::Activity;
 use crate::tables::meaning::RecordFamily;
 use crate::token::{Arch, Chip, Header};
-
-/// Takes what a [`Recorder`] finds.
-pub(crate) trait Consumer {
-    fn step(&mut self, time: u64, step: Step);
-
-    /// May [take](Trail::discard) up to `settled` of the trail's records, which will change no more. It can look at the
-    /// later ones. If `is_last`, all are settled and the wave has no more.
-    fn records(&mut self, trail: &mut Trail, settled: usize, is_last: bool);
-}
 
 /// Makes the records of one stream. Its memory follows the waves that run at once.
 pub(crate) struct Recorder {
@@ -83,23 +77,23 @@ impl Recorder {
     }
 
     /// Takes in the stream's next events.
-    pub(crate) fn push(&mut self, events: &Events, consumer: &mut dyn Consumer) {
+    pub(crate) fn push(&mut self, events: &Events, found: &mut Findings) {
         match &mut self.family {
-            Family::IssueSlots(family) => family.push(events, &mut self.watcher, consumer),
-            Family::ReadyMarks(family) => family.push(events, &mut self.watcher, consumer),
-            Family::Unstated => events.rare.iter().for_each(|token| self.watcher.read(token, consumer, |_, _, _| {})),
+            Family::IssueSlots(family) => family.push(events, &mut self.watcher, found),
+            Family::ReadyMarks(family) => family.push(events, &mut self.watcher, found),
+            Family::Unstated => events.rare.iter().for_each(|token| self.watcher.read(token, found, |_, _, _| {})),
         }
     }
 
     /// Ends the stream, whose last token came at `last_time`. The waves that are left come oldest first.
-    pub(crate) fn finish(&mut self, last_time: u64, consumer: &mut dyn Consumer) {
+    pub(crate) fn finish(&mut self, last_time: u64, found: &mut Findings) {
         let mut trails = match &mut self.family {
-            Family::IssueSlots(family) => family.finish(consumer),
-            Family::ReadyMarks(family) => family.finish(&mut self.watcher, consumer),
+            Family::IssueSlots(family) => family.finish(found),
+            Family::ReadyMarks(family) => family.finish(&mut self.watcher, found),
             Family::Unstated => Vec::new(),
         };
         trails.sort_unstable_by_key(|trail| trail.wave.number());
-        trails.iter_mut().for_each(|trail| trail.close(consumer));
-        self.watcher.activity.finish(last_time, |time, step| consumer.step(time, step));
+        trails.into_iter().for_each(|trail| trail.close(found));
+        self.watcher.activity.finish(last_time, |time, step| found.add_step(time, step));
     }
 }

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use super::events::{Event, Events, op};
 use super::watcher::{Change, Watcher};
-use super::{Consumer, Destination, InstructionRecord, Note, Trail};
+use super::{Findings, Destination, InstructionRecord, Note, Trail};
 use crate::analysis::RecentWaves;
 use crate::tables::RecordClass;
 use crate::tables::meaning::OpEffect;
@@ -99,7 +99,7 @@ impl ReadyMarks {
         }
     }
 
-    pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, found: &mut Findings) {
         let mut rest = (&events.in_order[..], &events.rare[..]);
         if let Some(last) = self.held.0.last() {
             let rivals = rest.0.iter().take_while(|event| event.time <= last.time).count();
@@ -110,40 +110,40 @@ impl ReadyMarks {
             if rest.0.is_empty() && self.held.0.len() < HOLD_LIMIT {
                 return;
             }
-            self.release(watcher, consumer);
+            self.release(watcher, found);
         }
         let last_time = rest.0.last().map_or(0, |last| last.time);
         let unsure = rest.0.iter().rev().take_while(|event| event.time + self.ready_lead > last_time);
         let unsure = if self.ready_lead == 0 { 0 } else { unsure.take(HOLD_LIMIT).count() };
         let (sure, unsure) = split_at(rest, rest.0.len() - unsure);
-        self.take_all(sure, watcher, consumer);
+        self.take_all(sure, watcher, found);
         self.hold(unsure);
     }
 
-    pub(super) fn finish(&mut self, watcher: &mut Watcher, consumer: &mut dyn Consumer) -> Vec<Trail> {
-        self.release(watcher, consumer);
+    pub(super) fn finish(&mut self, watcher: &mut Watcher, found: &mut Findings) -> Vec<Trail> {
+        self.release(watcher, found);
         self.slots.iter_mut().filter_map(|slot| Some(slot.take()?.trail)).collect()
     }
 
-    fn hold(&mut self, (events, rare): Stretch) {
+    fn hold(&mut self, (events, rare): Run) {
         self.held.0.extend_from_slice(events);
         self.held.1.extend_from_slice(rare);
     }
 
-    fn release(&mut self, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    fn release(&mut self, watcher: &mut Watcher, found: &mut Findings) {
         let (events, rare) = std::mem::take(&mut self.held);
-        self.take_all((&events, &rare), watcher, consumer);
+        self.take_all((&events, &rare), watcher, found);
     }
 
-    fn take_all(&mut self, (mut events, rare): Stretch, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    fn take_all(&mut self, (mut events, rare): Run, watcher: &mut Watcher, found: &mut Findings) {
         let mut rare = rare.iter();
         while let Some((event, number)) = self.take_usual(&mut events) {
             if event.op == op::RARE {
                 let Some(token) = rare.next() else { continue };
-                watcher.read(token, consumer, |change, watcher, consumer| self.apply(change, watcher, consumer));
+                watcher.read(token, found, |change, watcher, found| self.apply(change, watcher, found));
             } else if let Some(Some(slot)) = self.slots.get_mut(number) {
                 slot.take(event.time, &self.actions[usize::from(event.op)]);
-                slot.trail.offer(consumer);
+                slot.trail.offer(found);
             }
         }
     }
@@ -172,18 +172,18 @@ impl ReadyMarks {
         unusual
     }
 
-    fn apply(&mut self, change: Change, watcher: &mut Watcher, consumer: &mut dyn Consumer) {
+    fn apply(&mut self, change: Change, watcher: &mut Watcher, found: &mut Findings) {
         let running = |slot: &&mut Slot| slot.trail.wave.end.is_none();
         match change {
-            Change::Launched(trail) => self.occupy(*trail, consumer),
+            Change::Launched(trail) => self.occupy(*trail, found),
             Change::Ended { slot, time } => self.slots[slot].iter_mut().filter(running).for_each(|slot| slot.end(time)),
             Change::Switched { slot: number, time, switch } => {
                 if switch == Switch::Restore && self.slots[number].as_mut().filter(running).is_none() {
-                    self.occupy(watcher.unlaunched(number), consumer);
+                    self.occupy(watcher.unlaunched(number), found);
                 }
                 if let Some(slot) = self.slots[number].as_mut().filter(running) {
                     slot.switch(time, switch);
-                    slot.trail.offer(consumer);
+                    slot.trail.offer(found);
                 }
             }
             Change::ProgramCounter { slot, time, address } => {
@@ -200,18 +200,18 @@ impl ReadyMarks {
         }
     }
 
-    fn occupy(&mut self, trail: Trail, consumer: &mut dyn Consumer) {
+    fn occupy(&mut self, trail: Trail, found: &mut Findings) {
         let number = trail.slot;
-        if let Some(mut earlier) = self.slots[number].replace(Slot::new(trail)) {
-            earlier.trail.close(consumer);
+        if let Some(earlier) = self.slots[number].replace(Slot::new(trail)) {
+            earlier.trail.close(found);
         }
     }
 }
 
 /// Successive events, with their rare tokens.
-type Stretch<'a> = (&'a [Event], &'a [Token]);
+type Run<'a> = (&'a [Event], &'a [Token]);
 
-fn split_at((events, rare): Stretch<'_>, count: usize) -> (Stretch<'_>, Stretch<'_>) {
+fn split_at((events, rare): Run<'_>, count: usize) -> (Run<'_>, Run<'_>) {
     let (first, second) = events.split_at(count);
     let rare_in = |events: &[Event]| events.iter().filter(|event| event.op == op::RARE).count();
     let first_rare = if first.len() < second.len() { rare_in(first) } else { rare.len() - rare_in(second) };

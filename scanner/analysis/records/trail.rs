@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Consumer, InstructionRecord};
+use super::{Findings, InstructionRecord, Stretch};
 use crate::analysis::{Launch, Wave};
 use crate::tables::{Location, Pipe};
 
@@ -113,27 +113,28 @@ pub(crate) enum Destination {
     Lost,
 }
 
-pub(crate) struct Trail {
-    pub(crate) wave: TracedWave,
-    pub(crate) launch: Option<Launch>,
+/// A wave's newest records are kept back, since a later token can change them.
+pub(crate) const KEPT_BACK: usize = 32;
+
+pub(super) struct Trail {
+    pub(super) wave: TracedWave,
+    launch: Option<Launch>,
     /// The number of the wave's slot. No two open trails share one.
-    pub(crate) slot: usize,
-    pub(crate) records: Vec<InstructionRecord>,
+    pub(super) slot: usize,
+    pub(super) records: Vec<InstructionRecord>,
     /// How many of the wave's records came before `records`.
-    pub(crate) discarded: u64,
+    handed_on: u64,
     /// In the order of their records.
-    pub(crate) anchors: VecDeque<Anchor>,
+    anchors: VecDeque<Anchor>,
     /// How many of the last anchors are waiting for their address.
     awaited: usize,
     pub(super) was_anchored: bool,
     piece_len: usize,
-    /// The length of `records` at which they are next offered to the consumer.
+    /// The length of `records` at which they are next offered.
     offer_at: usize,
 }
 
 impl Trail {
-    /// A wave's newest records are kept back, since a later token can change them.
-    pub(crate) const KEPT_BACK: usize = 32;
     /// A jump's address is given up on once this many records have followed it.
     const PATIENCE: usize = 4096;
 
@@ -144,18 +145,18 @@ impl Trail {
             launch,
             slot,
             records: Vec::new(),
-            discarded: 0,
+            handed_on: 0,
             anchors: start.into_iter().collect(),
             awaited: 0,
             was_anchored: start.is_some(),
             piece_len,
-            offer_at: piece_len.saturating_add(Self::KEPT_BACK),
+            offer_at: piece_len.saturating_add(KEPT_BACK),
         }
     }
 
     /// The position that the next record will have.
     pub(super) fn next_position(&self) -> u64 {
-        self.discarded + self.records.len() as u64
+        self.handed_on + self.records.len() as u64
     }
 
     /// How many more records would leave nothing to [`offer`](Self::offer).
@@ -166,46 +167,60 @@ impl Trail {
 
     /// Hands on a piece if one has gathered. That goes by count alone, so that no result depends on where batches end.
     #[inline]
-    pub(super) fn offer(&mut self, consumer: &mut dyn Consumer) {
+    pub(super) fn offer(&mut self, found: &mut Findings) {
         if self.records.len() >= self.offer_at {
-            self.offer_now(consumer);
+            self.offer_now(found);
         }
     }
 
     /// Hands on a piece only if far more than one has gathered, which takes a stream that no hardware writes.
-    pub(super) fn offer_if_overdue(&mut self, consumer: &mut dyn Consumer) {
+    pub(super) fn offer_if_overdue(&mut self, found: &mut Findings) {
         if self.records.len() >= self.offer_at.saturating_add(Self::PATIENCE) {
-            self.offer_now(consumer);
+            self.offer_now(found);
         }
     }
 
     #[inline(never)]
-    fn offer_now(&mut self, consumer: &mut dyn Consumer) {
-        let mut settled = self.records.len() - Self::KEPT_BACK;
+    fn offer_now(&mut self, found: &mut Findings) {
+        let mut settled = self.records.len() - KEPT_BACK;
         while let Some(waiting) = self.anchors.get(self.anchors.len() - self.awaited) {
-            let position = (waiting.record - self.discarded) as usize;
+            let position = (waiting.record - self.handed_on) as usize;
             if position + Self::PATIENCE > self.records.len() {
                 settled = settled.min(position);
                 break;
             }
             self.awaited -= 1;
         }
-        consumer.records(self, settled, false);
+        if settled > 0 {
+            self.hand_on(settled, found);
+        }
         self.offer_at = self.records.len().saturating_add(self.piece_len.max(1));
     }
 
-    /// Hands on all that is left.
-    pub(super) fn close(&mut self, consumer: &mut dyn Consumer) {
-        consumer.records(self, self.records.len(), true);
-    }
+    /// Gives the whole vector away, and goes on in a spare one with a copy of the records after the first `settled`.
+    fn hand_on(&mut self, settled: usize, found: &mut Findings) {
+        let mut kept = found.spare_vector();
+        kept.extend_from_slice(&self.records[settled..]);
+        let records = std::mem::replace(&mut self.records, kept);
+        found.add_stretch(self.stretch(records, settled, false));
 
-    /// Forgets the first `count` records, and their anchors.
-    pub(crate) fn discard(&mut self, count: usize) {
-        self.records.drain(..count);
-        self.discarded += count as u64;
-        let passed = self.anchors.partition_point(|anchor| anchor.record < self.discarded);
+        self.handed_on += settled as u64;
+        let passed = self.anchors.partition_point(|anchor| anchor.record < self.handed_on);
         self.anchors.drain(..passed);
         self.awaited = self.awaited.min(self.anchors.len());
+    }
+
+    /// Hands on all that is left.
+    pub(super) fn close(mut self, found: &mut Findings) {
+        let records = std::mem::take(&mut self.records);
+        let settled = records.len();
+        found.add_stretch(self.stretch(records, settled, true));
+    }
+
+    fn stretch(&self, records: Vec<InstructionRecord>, settled: usize, is_last: bool) -> Stretch {
+        let Self { wave, launch, slot, handed_on, .. } = *self;
+        let anchors = self.anchors.iter().copied().collect();
+        Stretch { wave, launch, slot, records, settled, position: handed_on, anchors, is_last }
     }
 
     /// Notes that the next record is somewhere else, which a later token will give.

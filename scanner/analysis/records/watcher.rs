@@ -1,7 +1,7 @@
 //! Reads the rare tokens: passes on the stream's steps, and says what happens to the traced unit's waves.
 
 use super::events::{LATEST_TIME, Numbering};
-use super::{Consumer, GpuAddress, TracedWave, Trail};
+use super::{Findings, GpuAddress, TracedWave, Trail};
 use crate::analysis::traced::simd_and_slot;
 use crate::analysis::{Activity, Launch, Step, TracedSlots, Wave};
 use crate::tables::layout::CAPTURE;
@@ -53,8 +53,8 @@ impl Watcher {
     pub(super) fn read(
         &mut self,
         token: &Token,
-        consumer: &mut dyn Consumer,
-        mut apply: impl FnMut(Change, &mut Self, &mut dyn Consumer),
+        found: &mut Findings,
+        mut apply: impl FnMut(Change, &mut Self, &mut Findings),
     ) {
         self.has_captures = self.has_captures || token.arch().layout().info_of(token.key()) & CAPTURE != 0;
         let traced = self.traced;
@@ -65,12 +65,12 @@ impl Watcher {
             {
                 started = Some((wave, launch.copied()));
             }
-            consumer.step(time, step);
+            found.add_step(time, step);
         });
         let index = self.index;
         index.facts(token, |fact| {
             if let Some(change) = self.change(fact, token.time().min(LATEST_TIME), &mut started) {
-                apply(change, self, consumer);
+                apply(change, self, found);
             }
         });
     }

@@ -72,12 +72,26 @@ macro_rules! read_methods {
             ///
             /// As for [`read`](Self::read).
             pub fn read_map<S: Default, E: From<io::Error> + Send>(
+                self,
+                stream: impl Read + Send,
+                map: impl Fn(&$batch, &mut S) + Sync,
+                sink: impl FnMut(&$batch, &mut S) -> Result<(), E> + Send,
+            ) -> Result<End, E> {
+                self.read_in_stages(stream, map, |_, _| {}, sink)
+            }
+
+            /// As [`read_map`](Self::read_map), with `follow` between `map` and `sink`. It too goes in stream order, but
+            /// one thread can be in it while another has an earlier batch in `sink`.
+            pub(crate) fn read_in_stages<S: Default, E: From<io::Error> + Send>(
                 mut self,
                 mut stream: impl Read + Send,
                 map: impl Fn(&$batch, &mut S) + Sync,
+                mut follow: impl FnMut(&$batch, &mut S) + Send,
                 mut sink: impl FnMut(&$batch, &mut S) -> Result<(), E> + Send,
             ) -> Result<End, E> {
-                let (mut storage, mut batch, mut scratch) = (Vec::new(), <$storage>::new(), S::default());
+                let mut batch = <$storage>::new();
+                let mut scratch = S::default();
+                let mut storage = Vec::new();
                 let buffer = mid_page_buffer(&mut storage, READ);
                 #[cfg(feature = "threads")]
                 let mut total = 0;
@@ -89,6 +103,7 @@ macro_rules! read_methods {
                     for piece in chunk.chunks($piece) {
                         self.feed(piece, &mut batch);
                         map(&batch, &mut scratch);
+                        follow(&batch, &mut scratch);
                         sink(&batch, &mut scratch)?;
                         batch.clear();
                     }
@@ -100,6 +115,7 @@ macro_rules! read_methods {
                                 self,
                                 stream,
                                 |batch, scratch| map(batch, scratch),
+                                |batch, scratch| follow(batch, scratch),
                                 |batch, scratch| sink(batch, scratch),
                             );
                         }
@@ -107,6 +123,7 @@ macro_rules! read_methods {
                 };
                 let end = self.finish(&mut batch);
                 map(&batch, &mut scratch);
+                follow(&batch, &mut scratch);
                 sink(&batch, &mut scratch)?;
                 Ok(ending.map(|()| end)?)
             }

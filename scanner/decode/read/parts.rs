@@ -92,11 +92,13 @@ impl Parted for Decoder {
     }
 
     fn join(&mut self, (clock, anchors): &mut Self::Carried, tokens: &mut Vec<Token>, end: Option<&mut End>) -> u64 {
-        let (mut shift, mut left) = (*clock, *clock);
+        let mut shift = *clock;
+        let mut left = *clock;
         if let Some(anchors) = anchors.as_mut().filter(|anchors| !(anchors.is_idle() && self.stamper.found.is_empty()))
         {
             anchors.begin(0);
-            (shift, left) = (anchors.settle(tokens, 0, &self.stamper.found, shift), 0);
+            shift = anchors.settle(tokens, 0, &self.stamper.found, shift);
+            left = 0;
             anchors.end(tokens, 0, end.is_none().then(|| self.framer.bit_offset()));
             self.stamper.drop_unwanted(tokens, 0);
         }

@@ -189,20 +189,32 @@ impl<'a> Reading<'a> {
         map: impl Fn(&Columns, &mut S) + Sync,
         mut sink: impl FnMut(&Columns, &mut S) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
-        self.pick(|_| 0, map, |columns, _, scratch| sink(columns, scratch))
+        self.pick(|_| 0, map, |_, _| {}, |columns, _, scratch| sink(columns, scratch))
     }
 
-    /// As [`columns`](Self::columns), but `sink` also gets whole tokens: those that have one of their key's `flags`,
-    /// and those that bear on health.
+    /// As [`columns`](Self::columns), with the work in stream order cut in two, so that two threads can share it.
+    pub(super) fn columns_in_stages<S: Default, E: Send>(
+        self,
+        map: impl Fn(&Columns, &mut S) + Sync,
+        mut follow: impl FnMut(&mut S) + Send,
+        mut sink: impl FnMut(&mut S) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        self.pick(|_| 0, map, |_, scratch| follow(scratch), |_, _, scratch| sink(scratch))
+    }
+
+    /// Reads columns. `follow` and `sink` also get whole tokens: those that have one of their key's `flags`, and those
+    /// that bear on health.
     fn pick<S: Default, E: Send>(
         mut self,
         flags: impl Fn(u8) -> u32,
         map: impl Fn(&Columns, &mut S) + Sync,
+        mut follow: impl FnMut(&[Token], &mut S) + Send,
         mut sink: impl FnMut(&Columns, &[Token], &mut S) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
         let filter = Filter::of_flags(|key| flags(key) | self.arch.meaning().health.flags(key));
         let mut health = Health::new();
-        let end = ColumnDecoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token).read_map(
+        let decoder = ColumnDecoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token);
+        let end = decoder.read_in_stages(
             &mut self.source,
             |columns, (picked, of_batch, scratch): &mut (Vec<Token>, Health, S)| {
                 picked.clear();
@@ -210,6 +222,7 @@ impl<'a> Reading<'a> {
                 of_batch.push(picked);
                 map(columns, scratch);
             },
+            |_, (picked, _, scratch)| follow(picked, scratch),
             |columns, (picked, of_batch, scratch)| {
                 health.append(of_batch);
                 sink(columns, picked, scratch).map_err(Halt::Sink)
@@ -251,17 +264,38 @@ impl<'a> Reading<'a> {
         mut visit: impl FnMut(u64, Step) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
         let mut failure = None;
-        let read_keys = self.arch.keys_of(activity.own_kinds(self.arch));
-        let with_facts = &self.arch.meaning().with_facts;
-        let flags = |key: u8| if read_keys[usize::from(key)] { with_facts.flags(key) } else { 0 };
+        let flags = flags_for(activity, self.arch);
         let sink = |_: &Columns, tokens: &[Token], (): &mut ()| {
             activity.push(tokens, until_failure(&mut visit, &mut failure));
             failure.take().map_or(Ok(()), Err)
         };
-        let mut outcome = self.pick(flags, |_, ()| {}, sink)?;
+        let mut outcome = self.pick(flags, |_, ()| {}, |_, ()| {}, sink)?;
         activity.finish(outcome.last_time(), until_failure(&mut visit, &mut failure));
         outcome.unfollowed_loads = activity.unfollowed_loads();
         failure.map_or(Ok(outcome), Err)
+    }
+
+    /// Lets `gather` make rows of the steps, and hands each batch's rows to `visit`, which must take them out. One thread
+    /// can gather while another visits.
+    pub(super) fn gather<Rows: Default, E: Send>(
+        self,
+        mut activity: Activity,
+        mut gather: impl FnMut(Step, &mut Rows) + Send,
+        mut visit: impl FnMut(&mut Rows) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let flags = flags_for(&activity, self.arch);
+        let follow = |tokens: &[Token], rows: &mut Rows| {
+            activity.push(
+                tokens,
+                #[inline(always)]
+                |_, step| gather(step, rows),
+            );
+        };
+        let mut outcome = self.pick(flags, |_, _| {}, follow, |_, _, rows| visit(rows))?;
+        let mut last_rows = Rows::default();
+        activity.finish(outcome.last_time(), |_, step| gather(step, &mut last_rows));
+        outcome.unfollowed_loads = activity.unfollowed_loads();
+        visit(&mut last_rows).map(|()| outcome)
     }
 
     /// Hands the tokens to `sink` until it breaks off, with the number of the batch's tokens that it took. Gives the
@@ -312,6 +346,13 @@ impl fmt::Debug for Reading<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Reading").field("arch", &self.arch).field("backend", &self.backend).finish_non_exhaustive()
     }
+}
+
+/// By key: the bits of which a token needs one to tell `activity` anything.
+fn flags_for(activity: &Activity, arch: Arch) -> impl Fn(u8) -> u32 + use<> {
+    let read_keys = arch.keys_of(activity.own_kinds(arch));
+    let with_facts = &arch.meaning().with_facts;
+    move |key| if read_keys[usize::from(key)] { with_facts.flags(key) } else { 0 }
 }
 
 /// Hands steps to `visit` until it fails, and keeps its error.

@@ -5,13 +5,13 @@
 
 use super::program::{NOWHERE, Program, Supply};
 use super::{CodeSource, Misfit};
-use crate::analysis::records::{Destination, InstructionRecord, TURN, Trail};
+use crate::analysis::records::{Destination, InstructionRecord, KEPT_BACK, Stretch, TURN};
 use crate::code::isa::Role;
 use crate::tables::RecordClass;
 use crate::tables::meaning::RecordFamily;
 
 /// The records that are looked at to tell whether a wait at a barrier has a token.
-const LOOK_AHEAD: usize = Trail::KEPT_BACK - 8;
+const LOOK_AHEAD: usize = KEPT_BACK - 8;
 
 /// What a generation's spec and a stream's header choose.
 #[derive(Clone, Copy)]
@@ -24,7 +24,9 @@ pub(super) struct Rules {
 /// Where a wave is in its program.
 #[derive(Clone)]
 pub(super) struct Cursor {
-    /// The instruction that is to give the next record.
+    /// The position of the next record among all the wave's.
+    position: u64,
+    /// The instruction that is to give it.
     at: u32,
     /// Why that is nowhere, if it is.
     gap: Gap,
@@ -53,6 +55,7 @@ enum Gap {
 impl Default for Cursor {
     fn default() -> Self {
         Self {
+            position: 0,
             at: NOWHERE,
             gap: Gap::NoCode,
             last_end: None,
@@ -74,30 +77,31 @@ pub(super) struct Follower<'a, S> {
 }
 
 impl<S: CodeSource> Follower<'_, S> {
-    /// Fills `placed` with what becomes of the trail's first `settled` records. Returns how many it used, which is one
-    /// more if the last of them makes a pair with the next.
-    pub(super) fn follow(mut self, trail: &Trail, settled: usize) -> usize {
+    /// Fills `placed` with what becomes of the stretch's first `count` records. If the last of them makes a pair with the
+    /// next, that one is used too, and is passed over in the next stretch.
+    pub(super) fn follow(mut self, stretch: &Stretch, count: usize) {
         self.placed.clear();
         self.cursor.unfit = 0;
         self.cursor.after_loss = 0;
-        let mut anchors = trail.anchors.iter().peekable();
-        let mut used = 0;
-        while used < settled {
-            while let Some(anchor) = anchors.next_if(|anchor| anchor.record <= trail.discarded + used as u64) {
+        let index_of = |position: u64| (position - stretch.position) as usize;
+        let mut anchors = stretch.anchors.iter().peekable();
+        let mut used = index_of(self.cursor.position);
+        while used < count {
+            while let Some(anchor) = anchors.next_if(|anchor| anchor.record <= stretch.position + used as u64) {
                 self.go_to(anchor.destination);
             }
-            let next_anchor = anchors.peek().map_or(usize::MAX, |anchor| (anchor.record - trail.discarded) as usize);
-            let stretch = &trail.records[..next_anchor.min(trail.records.len())];
-            let until = settled.min(next_anchor);
+            let next_anchor = anchors.peek().map_or(usize::MAX, |anchor| index_of(anchor.record));
+            let records = &stretch.records[..next_anchor.min(stretch.records.len())];
+            let until = count.min(next_anchor);
             while used < until {
-                used += self.run_straight(&stretch[used..until]);
+                used += self.run_straight(&records[used..until]);
                 if used < until {
-                    used += self.step(&stretch[used..]);
+                    used += self.step(&records[used..]);
                 }
             }
         }
         self.cursor.last_end = self.last_end();
-        used
+        self.cursor.position = stretch.position + used as u64;
     }
 
     fn go_to(&mut self, destination: Destination) {

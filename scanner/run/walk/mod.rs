@@ -8,6 +8,7 @@ mod source;
 mod waits;
 mod waves;
 
+use std::convert::Infallible;
 use std::fmt;
 
 pub use piece::{Misfit, Piece};
@@ -18,7 +19,7 @@ pub use waits::Waits;
 use waves::Walker;
 
 use super::{KernelTable, Outcome, Reading};
-use crate::analysis::records::{Consumer, Events, GpuAddress, Preparer, Recorder, Trail};
+use crate::analysis::records::{Events, Findings, Found, GpuAddress, Preparer, Recorder};
 use crate::analysis::{Activity, Instructions, Step};
 use crate::code::{Code, CodeError};
 use crate::container::Stream;
@@ -67,6 +68,7 @@ pub struct Walk<S = StreamCode> {
     preparer: Preparer,
     events: Events,
     recorder: Recorder,
+    findings: Findings,
     walker: Walker<S>,
 }
 
@@ -103,6 +105,7 @@ impl<S: CodeSource> Walk<S> {
             preparer: Preparer::new(arch),
             events: Events::default(),
             recorder: Recorder::new(arch, header, chip),
+            findings: Findings::default(),
             walker: Walker::new(arch, header, source, kernels),
         }
     }
@@ -124,13 +127,19 @@ impl<S: CodeSource> Walk<S> {
         const BATCH: usize = 1 << 14;
         for batch in tokens.chunks(BATCH) {
             self.preparer.prepare(batch, &mut self.events);
-            self.recorder.push(&self.events, &mut Visiting { walker: &mut self.walker, visit: &mut visit });
+            self.recorder.push(&self.events, &mut self.findings);
+            let Ok(()) = self.walker.visit(&mut self.findings, never_failing(&mut visit));
         }
     }
 
     /// Ends the stream, whose last token came at `last_time`, and visits what is left of its waves, oldest first.
     pub fn finish(&mut self, last_time: u64, mut visit: impl FnMut(Walked)) {
-        self.recorder.finish(last_time, &mut Visiting { walker: &mut self.walker, visit: &mut visit });
+        let Ok(()) = self.try_finish(last_time, never_failing(&mut visit));
+    }
+
+    fn try_finish<E>(&mut self, last_time: u64, visit: impl FnMut(Walked) -> Result<(), E>) -> Result<(), E> {
+        self.recorder.finish(last_time, &mut self.findings);
+        self.walker.visit(&mut self.findings, visit)
     }
 
     pub(crate) fn activity(&self) -> &Activity {
@@ -188,41 +197,31 @@ impl Reading<'_> {
         walk: &mut Walk<S>,
         mut visit: impl FnMut(Walked) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
-        let mut failure = None;
-        let mut visit_until_failure = |failure: &mut Option<E>, walked: Walked| {
-            if failure.is_none() {
-                *failure = visit(walked).err();
-            }
-        };
         let Walk { preparer, recorder, walker, .. } = walk;
-        let mut outcome = self.columns(
-            |columns, events| preparer.prepare(columns, events),
-            |_, events| {
-                let visit = &mut |walked: Walked| visit_until_failure(&mut failure, walked);
-                recorder.push(events, &mut Visiting { walker, visit });
-                failure.take().map_or(Ok(()), Err)
-            },
+        let mut outcome = self.columns_in_stages(
+            |columns, (events, _): &mut (Events, Findings)| preparer.prepare(columns, events),
+            |(events, findings)| recorder.push(events, findings),
+            |(_, findings)| walker.visit(findings, &mut visit),
         )?;
-        walk.finish(outcome.last_time(), |walked| visit_until_failure(&mut failure, walked));
+        walk.try_finish(outcome.last_time(), visit)?;
         outcome.unfollowed_loads = walk.activity().unfollowed_loads();
-        failure.map_or(Ok(outcome), Err)
+        Ok(outcome)
     }
 }
 
-/// Takes a recorder's findings through the walker to the caller.
-struct Visiting<'a, S> {
-    walker: &'a mut Walker<S>,
-    visit: &'a mut dyn FnMut(Walked),
+impl<S: CodeSource> Walker<S> {
+    /// Takes a recorder's findings out, and through the code to the caller.
+    fn visit<E>(&mut self, findings: &mut Findings, mut visit: impl FnMut(Walked) -> Result<(), E>) -> Result<(), E> {
+        findings.take_each(|found| match found {
+            Found::Step(time, step) => visit(Walked::Step(time, step)),
+            Found::Records(stretch) => self.walk(stretch).map_or(Ok(()), |piece| visit(Walked::Piece(piece))),
+        })
+    }
 }
 
-impl<S: CodeSource> Consumer for Visiting<'_, S> {
-    fn step(&mut self, time: u64, step: Step) {
-        (self.visit)(Walked::Step(time, step));
-    }
-
-    fn records(&mut self, trail: &mut Trail, settled: usize, is_last: bool) {
-        if let Some(piece) = self.walker.walk(trail, settled, is_last) {
-            (self.visit)(Walked::Piece(piece));
-        }
+fn never_failing(visit: &mut impl FnMut(Walked)) -> impl FnMut(Walked) -> Result<(), Infallible> {
+    |walked| {
+        visit(walked);
+        Ok(())
     }
 }

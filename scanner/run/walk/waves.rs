@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::follow::{Cursor, Follower, Rules};
 use super::program::{Program, Supply};
 use super::{CodeSource, Piece, Site, Walk};
-use crate::analysis::records::{GpuAddress, InstructionRecord, TracedWave, Trail};
+use crate::analysis::records::{GpuAddress, InstructionRecord, Stretch, TracedWave};
 use crate::code::{Candidate, Origin};
 use crate::run::{KernelId, KernelTable};
 use crate::tables::meaning::RecordFamily;
@@ -26,6 +26,8 @@ pub(super) struct Walker<S> {
     programs: Vec<Program>,
     entries: HashMap<(KernelId, Option<GpuAddress>), Entry>,
     by_slot: Vec<Option<Walking>>,
+    /// By slot: the records of a wave whose code has not been chosen.
+    undecided: Vec<Option<Box<Stretch>>>,
     placed: Vec<InstructionRecord>,
 }
 
@@ -68,30 +70,33 @@ impl<S: CodeSource> Walker<S> {
             programs: Vec::new(),
             entries: HashMap::new(),
             by_slot: Vec::new(),
+            undecided: Vec::new(),
             placed: Vec::new(),
         }
     }
 
-    /// Walks the trail's first `settled` records and takes them out, unless it needs more to choose the wave's code.
-    pub(super) fn walk(&mut self, trail: &mut Trail, settled: usize, is_last: bool) -> Option<Piece<'_>> {
-        let slot = trail.slot;
+    /// Walks a wave's next records, unless it needs more to choose the wave's code. It then keeps them for the next call.
+    pub(super) fn walk(&mut self, stretch: &Stretch) -> Option<Piece<'_>> {
+        let slot = stretch.slot;
         if self.by_slot.len() <= slot {
             self.by_slot.resize_with(slot + 1, || None);
+            self.undecided.resize_with(slot + 1, || None);
         }
-        let is_first = self.by_slot[slot].as_ref().is_none_or(|walking| walking.wave.number() != trail.wave.number());
-        if is_first {
-            let kernel = trail.wave.started().map(|wave| self.kernels.of_wave(wave, trail.launch.as_ref()));
-            let kernel = kernel.unwrap_or(KernelId::UNKNOWN);
-            let choice = self.choose(kernel, trail, settled, is_last)?;
-            self.by_slot[slot] = Some(Walking { wave: trail.wave, kernel, choice, cursor: Cursor::default() });
+        let is_first = self.by_slot[slot].as_ref().is_none_or(|walking| walking.wave.number() != stretch.wave.number());
+        let mut gathered = self.undecided[slot].take();
+        gathered.iter_mut().for_each(|earlier| earlier.append(stretch));
+        if is_first && self.begin(gathered.as_deref().unwrap_or(stretch)).is_none() {
+            self.undecided[slot] = gathered.or_else(|| Some(Box::new(stretch.clone())));
+            return None;
         }
+        let stretch = gathered.as_deref().unwrap_or(stretch);
+        let is_last = stretch.is_last;
         let walking = self.by_slot[slot].as_mut()?;
-        walking.wave = trail.wave;
+        walking.wave = stretch.wave;
         let program = &mut self.programs[walking.choice.program];
         let supply = Supply { source: &mut self.source, room: &mut self.room };
-        let follower =
-            Follower { rules: self.rules, program, supply, cursor: &mut walking.cursor, placed: &mut self.placed };
-        trail.discard(follower.follow(trail, settled));
+        Follower { rules: self.rules, program, supply, cursor: &mut walking.cursor, placed: &mut self.placed }
+            .follow(stretch, stretch.settled);
         Some(Piece {
             wave: &walking.wave,
             kernel: (walking.kernel, self.kernels.get(walking.kernel)),
@@ -107,9 +112,19 @@ impl<S: CodeSource> Walker<S> {
         })
     }
 
+    /// Puts a wave at the start of its code, if its first records are enough to choose that.
+    fn begin(&mut self, stretch: &Stretch) -> Option<()> {
+        let kernel = stretch.wave.started().map(|wave| self.kernels.of_wave(wave, stretch.launch.as_ref()));
+        let kernel = kernel.unwrap_or(KernelId::UNKNOWN);
+        let choice = self.choose(kernel, stretch)?;
+        self.by_slot[stretch.slot] = Some(Walking { wave: stretch.wave, kernel, choice, cursor: Cursor::default() });
+        Some(())
+    }
+
     /// The first candidate that fits the wave's records, or else the one that fits most of them.
-    fn choose(&mut self, kernel: KernelId, trail: &Trail, settled: usize, is_last: bool) -> Option<Choice> {
-        let mut key = (kernel, trail.wave.entry());
+    fn choose(&mut self, kernel: KernelId, stretch: &Stretch) -> Option<Choice> {
+        let Stretch { settled, is_last, .. } = *stretch;
+        let mut key = (kernel, stretch.wave.entry());
         if self.entries.len() >= 2 * KernelTable::LIMIT && !self.entries.contains_key(&key) {
             key.1 = None;
         }
@@ -125,20 +140,20 @@ impl<S: CodeSource> Walker<S> {
             entry
         });
         let evidence = settled.min(EVIDENCE);
-        let first_fits = self.unfit_records(entry.programs[0], trail, evidence) == 0;
+        let first_fits = self.unfit_records(entry.programs[0], stretch, evidence) == 0;
         // Only its entry ties code that the user gave to a dispatch, so other code may fit too.
         if !entry.has_all_candidates && (!first_fits || self.origin(entry.programs[0]) == Some(Origin::Given)) {
             self.add_candidates(&mut entry, key.1, CANDIDATE_LIMIT);
             entry.has_all_candidates = true;
         }
         let unfit = Vec::from_iter(
-            entry.programs.iter().map(|&program| (self.unfit_records(program, trail, evidence), program)),
+            entry.programs.iter().map(|&program| (self.unfit_records(program, stretch, evidence), program)),
         );
         let (least_unfit, program) = unfit.iter().copied().min()?;
         let has_rival =
             least_unfit == 0 && unfit.iter().any(|&(unfit, other)| unfit == 0 && self.are_rivals(program, other));
-        let is_whole = is_last && settled > 0 && trail.wave.end().is_some();
-        let is_telling = (is_whole || evidence == EVIDENCE) && trail.anchors.iter().all(|anchor| !anchor.is_loss());
+        let is_whole = is_last && settled > 0 && stretch.wave.end().is_some();
+        let is_telling = (is_whole || evidence == EVIDENCE) && stretch.anchors.iter().all(|anchor| !anchor.is_loss());
         let choice = Choice { program, has_rival: has_rival && is_telling };
         let has_no_other = entry.has_all_candidates && entry.programs.len() == 1;
         if has_no_other || (least_unfit == 0 && is_telling) {
@@ -164,13 +179,13 @@ impl<S: CodeSource> Walker<S> {
         }
     }
 
-    /// How many of the trail's first `count` records a misfit would leave without an address.
-    fn unfit_records(&mut self, program: usize, trail: &Trail, count: usize) -> u64 {
+    /// How many of the stretch's first `count` records a misfit would leave without an address.
+    fn unfit_records(&mut self, program: usize, stretch: &Stretch, count: usize) -> u64 {
         let mut cursor = Cursor::default();
         let program = &mut self.programs[program];
         let supply = Supply { source: &mut self.source, room: &mut self.room };
         Follower { rules: self.rules, program, supply, cursor: &mut cursor, placed: &mut self.placed }
-            .follow(trail, count);
+            .follow(stretch, count);
         cursor.unfit
     }
 
