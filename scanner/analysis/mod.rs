@@ -9,6 +9,7 @@ pub(crate) mod in_order;
 pub(crate) mod instruction;
 mod occupancy;
 mod other_simd;
+pub(crate) mod plain;
 mod realtime;
 pub(crate) mod recent_waves;
 #[cfg(feature = "disasm")]

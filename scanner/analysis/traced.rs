@@ -2,7 +2,7 @@
 
 use crate::tables::Location;
 use crate::tables::meaning::Role;
-use crate::token::{Arch, Header};
+use crate::token::{Arch, Header, Index};
 
 /// The generator admits 3 bits for a SIMD, and 7 for a slot.
 const SLOT_BITS: u32 = 7;
@@ -17,6 +17,64 @@ pub(crate) fn slot_number(simd: u32, slot: u32) -> usize {
 
 pub(crate) fn simd_and_slot(number: usize) -> (u8, u8) {
     ((number >> SLOT_BITS) as u8, (number % (1 << SLOT_BITS)) as u8)
+}
+
+/// Numbers slots by putting the SIMD above the slot within it.
+#[derive(Clone, Copy)]
+pub(crate) struct Numbering {
+    simd_bits: u32,
+    slot_bits: u32,
+}
+
+impl Numbering {
+    /// That of [`slot_number`], which suits any generation.
+    pub(crate) const WIDE: Self = Self { simd_bits: SLOTS.ilog2() - SLOT_BITS, slot_bits: SLOT_BITS };
+
+    /// The one with the fewest numbers that has the slots that a generation's instruction tokens can name.
+    pub(crate) fn dense(index: &Index) -> Self {
+        let bits_for = |slots: u32| slots.next_power_of_two().ilog2();
+        let mut numbering = Self { simd_bits: 0, slot_bits: 0 };
+        for rule in index.meaning.rules {
+            let (simd, slot_bits) = match rule.role {
+                Role::Instruction { simd, wave, .. }
+                | Role::VectorAlu { simd, wave }
+                | Role::Immediate { simd, wave } => (simd, wave.width()),
+                Role::Immediates { simd, waves } | Role::Ready { simd, waves } => (simd, bits_for(waves.width())),
+                Role::Issue { simd, slots, .. } => (simd, bits_for(slots.width() / 2)),
+                _ => continue,
+            };
+            numbering.simd_bits = numbering.simd_bits.max(simd.width());
+            numbering.slot_bits = numbering.slot_bits.max(slot_bits);
+        }
+        numbering
+    }
+
+    pub(crate) fn slot_bits(self) -> u32 {
+        self.slot_bits
+    }
+}
+
+#[cfg(feature = "disasm")]
+impl Numbering {
+    pub(crate) fn count(self) -> usize {
+        1 << (self.simd_bits + self.slot_bits)
+    }
+
+    #[inline]
+    pub(crate) fn number(self, simd: u32, slot: u32) -> u16 {
+        ((simd << self.slot_bits) | slot) as u16
+    }
+
+    /// The number of a slot that another kind of token names, which may have wider fields.
+    pub(crate) fn checked(self, simd: u8, slot: u8) -> Option<usize> {
+        let fits = u32::from(simd) >> self.simd_bits == 0 && u32::from(slot) >> self.slot_bits == 0;
+        fits.then(|| self.number(simd.into(), slot.into()).into())
+    }
+
+    #[inline]
+    pub(crate) fn simd_and_slot(self, number: usize) -> (u8, u8) {
+        ((number >> self.slot_bits) as u8, (number % (1 << self.slot_bits)) as u8)
+    }
 }
 
 /// Where the traced unit is.

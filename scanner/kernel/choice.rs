@@ -6,7 +6,9 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::batch::{Batch, Sink, Stamping};
-use super::columns::{Count, Filter, Sift, Slots, Tally, fill_portably, sift_portably};
+use super::columns::{
+    Blocks, Count, Filter, Pick, Picked, Sift, Slots, Tally, fill_portably, pick_portably, sift_portably,
+};
 use super::portable;
 use super::walk::{Cursor, Span, walk};
 use crate::tables::layout::Tables;
@@ -18,7 +20,10 @@ const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
 pub(super) trait Backend {
     const NAME: &'static str;
     const SIFT: Sift = sift_portably;
+    const PICK: Pick = pick_portably;
     const COUNT: Count = |_, _| 0;
+    /// Whether [`detected`](Self::detected) implies that the AVX2 backend is.
+    const HAS_AVX2: bool = false;
 
     /// Whether this CPU has what the routines need.
     fn detected() -> bool;
@@ -134,12 +139,22 @@ struct Listed {
     name: &'static str,
     detected: fn() -> bool,
     sift: Sift,
+    pick: Pick,
     count: Count,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86 has it"))]
+    has_avx2: bool,
 }
 
 impl Listed {
     const fn of<B: Backend>() -> Self {
-        Self { name: B::NAME, detected: B::detected, sift: B::SIFT, count: B::COUNT }
+        Self {
+            name: B::NAME,
+            detected: B::detected,
+            sift: B::SIFT,
+            pick: B::PICK,
+            count: B::COUNT,
+            has_avx2: B::HAS_AVX2,
+        }
     }
 }
 
@@ -223,6 +238,29 @@ impl Kernel {
     pub(super) fn sift(self, filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
         // SAFETY: a `Kernel` exists only for a backend that was detected.
         unsafe { (BACKENDS[self.0].sift)(filter, keys, heads, rows) }
+    }
+
+    /// See [`Pick`].
+    pub(super) fn pick(self, filter: &Filter, blocks: Blocks, picked: &mut Picked) -> usize {
+        // SAFETY: a `Kernel` exists only for a backend that was detected.
+        unsafe { (BACKENDS[self.0].pick)(filter, blocks, picked) }
+    }
+
+    /// Runs plain code, for which the compiler may use AVX2 if this backend does. That reaches only as far as `work` and
+    /// what it calls are inlined.
+    #[inline(always)]
+    pub(crate) fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        // A function of its own, so that a loop has all the registers to itself.
+        #[inline(never)]
+        fn plainly<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        #[cfg(target_arch = "x86_64")]
+        if BACKENDS[self.0].has_avx2 {
+            // SAFETY: a `Kernel` exists only for a backend that was detected, and this one's test includes AVX2's.
+            return unsafe { super::vector::with_avx2(work) };
+        }
+        plainly(work)
     }
 
     /// See [`Count`].

@@ -21,7 +21,7 @@ pub(crate) use batch::{Anchored, Batch, Sink, Stamping, WINDOW};
 pub(crate) use choice::{EntryPoints, Framing, Routines, Tile};
 pub use choice::{Kernel, KernelError};
 pub use columns::{Columns, Filter, TokenRef};
-pub(crate) use columns::{RowReader, Tally};
+pub(crate) use columns::{Picked, Tally};
 #[cfg(target_arch = "x86_64")]
 pub use vector::inspect::BackendTables;
 pub(crate) use walk::{Cursor, Span};

@@ -1,86 +1,110 @@
 //! What a batch of tokens says, as small events that are each about one wave slot.
 
 use super::issue_lists::IssueLists;
-use crate::tables::meaning::Role;
-use crate::token::{Index, OPS, Token};
+use crate::analysis::plain::{Code, op};
+use crate::kernel::{Kernel, Picked};
+use crate::token::Token;
 
 /// Only a damaged stream's clock gets this far. Later times are cut to it, so that no sum of a few times overflows.
 pub(super) const LATEST_TIME: u64 = 1 << 60;
-
-/// What an [`Event`] reports in place of an instruction token's op.
-pub(super) mod op {
-    const FIRST: u16 = super::OPS as u16;
-    pub(in super::super) const VECTOR_ALU: u16 = FIRST;
-    pub(in super::super) const IMMEDIATE: u16 = FIRST + 1;
-    pub(in super::super) const READY: u16 = FIRST + 2;
-    /// The next of [`Events::rare`](super::Events::rare) comes here.
-    pub(in super::super) const RARE: u16 = FIRST + 3;
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Event {
-    pub(super) time: u64,
-    /// Where slots have lists of their own, the position of its token in the batch. Elsewhere, its token's first
-    /// bits.
-    pub(super) detail: u32,
-    pub(super) slot: u16,
-    pub(super) op: u16,
-}
+/// In place of a slot's number: the next of [`Events::list_tokens`] that names no wave gives it.
+pub(super) const BY_LIST: u16 = u16::MAX;
+/// A ready mark is moved ahead of at most this many events. A real cycle has a handful.
+const FURTHEST_MOVE: usize = 256;
 
 /// What one batch of tokens says.
 #[derive(Default)]
 pub(crate) struct Events {
-    pub(super) in_order: Vec<Event>,
+    pub(super) in_order: EventList,
+    /// Where slots have lists of their own: those lists, and the position in the batch of each event's token.
     pub(super) issues: IssueLists,
-    /// The tokens about anything but instructions.
-    pub(super) rare: Vec<Token>,
-    /// Room for the positions of the tokens that pass a filter.
-    pub(super) rows: Vec<u32>,
+    pub(super) positions: Vec<u32>,
+    /// The tokens that bear on the list of recent waves, where those are not plain. Each comes with the number of its
+    /// events whose slot is [`BY_LIST`].
+    pub(super) list_tokens: Vec<(Token, usize)>,
+    pub(super) picked: Box<Picked>,
+    /// The backend that read the batch.
+    pub(super) backend: Option<Kernel>,
 }
 
-/// Numbers the slots that instruction tokens can name.
+/// Events, each of which is a code and a time.
+#[derive(Default)]
+pub(super) struct EventList {
+    pub(super) codes: Vec<Code>,
+    pub(super) times: Vec<u64>,
+    /// The token of each event whose op is [`op::WHOLE`].
+    pub(super) whole: Vec<Token>,
+}
+
+/// Successive events of an [`EventList`].
 #[derive(Clone, Copy)]
-pub(super) struct Numbering {
-    simd_bits: u32,
-    pub(super) slot_bits: u32,
+pub(super) struct EventSlice<'a> {
+    pub(super) codes: &'a [Code],
+    pub(super) times: &'a [u64],
+    pub(super) whole: &'a [Token],
 }
 
-impl Numbering {
-    pub(super) fn new(index: &Index) -> Self {
-        let bits_for = |slots: u32| slots.next_power_of_two().ilog2();
-        let mut numbering = Self { simd_bits: 0, slot_bits: 0 };
-        for rule in index.meaning.rules {
-            let (simd, slot_bits) = match rule.role {
-                Role::Instruction { simd, wave, .. }
-                | Role::VectorAlu { simd, wave }
-                | Role::Immediate { simd, wave } => (simd, wave.width()),
-                Role::Immediates { simd, waves } | Role::Ready { simd, waves } => (simd, bits_for(waves.width())),
-                Role::Issue { simd, slots, .. } => (simd, bits_for(slots.width() / 2)),
-                _ => continue,
-            };
-            numbering.simd_bits = numbering.simd_bits.max(simd.width());
-            numbering.slot_bits = numbering.slot_bits.max(slot_bits);
+impl EventList {
+    pub(super) fn as_slice(&self) -> EventSlice<'_> {
+        EventSlice { codes: &self.codes, times: &self.times, whole: &self.whole }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.codes.clear();
+        self.times.clear();
+        self.whole.clear();
+    }
+
+    pub(super) fn push(&mut self, code: Code, time: u64) {
+        self.codes.push(code);
+        self.times.push(time);
+    }
+
+    pub(super) fn extend(&mut self, events: EventSlice) {
+        self.codes.extend_from_slice(events.codes);
+        self.times.extend_from_slice(events.times);
+        self.whole.extend_from_slice(events.whole);
+    }
+
+    /// Moves each ready mark `lead` cycles back in time, and then ahead of the events that are later.
+    pub(super) fn move_ready_marks(&mut self, lead: u64) {
+        let mut latest = 0;
+        for index in 0..self.codes.len().min(self.times.len()) {
+            let is_mark = [op::READY, op::READY + op::EACH].contains(&self.codes[index].op());
+            let time = self.times[index].saturating_sub(lead * u64::from(is_mark));
+            self.times[index] = time;
+            if is_mark & (time < latest) {
+                self.move_ahead(index);
+            }
+            latest = self.times[index];
         }
-        numbering
     }
 
-    pub(super) fn count(self) -> usize {
-        1 << (self.simd_bits + self.slot_bits)
+    fn move_ahead(&mut self, index: usize) {
+        let code = self.codes[index];
+        let time = self.times[index];
+        let mut place = index;
+        while place > index.saturating_sub(FURTHEST_MOVE) && self.times[place - 1] > time {
+            self.codes[place] = self.codes[place - 1];
+            self.times[place] = self.times[place - 1];
+            place -= 1;
+        }
+        self.codes[place] = code;
+        self.times[place] = time;
     }
+}
 
-    #[inline]
-    pub(super) fn number(self, simd: u32, slot: u32) -> u16 {
-        ((simd << self.slot_bits) | slot) as u16
-    }
-
-    /// The number of a slot that another kind of token names, which may have wider fields.
-    pub(super) fn checked(self, simd: u8, slot: u8) -> Option<usize> {
-        let fits = u32::from(simd) >> self.simd_bits == 0 && u32::from(slot) >> self.slot_bits == 0;
-        fits.then(|| self.number(simd.into(), slot.into()).into())
-    }
-
-    #[inline]
-    pub(super) fn simd_and_slot(self, number: usize) -> (u8, u8) {
-        ((number >> self.slot_bits) as u8, (number % (1 << self.slot_bits)) as u8)
+impl EventSlice<'_> {
+    pub(super) fn split_at(self, count: usize) -> (Self, Self) {
+        let codes = self.codes.split_at(count);
+        let times = self.times.split_at(count);
+        let whole_in = |codes: &[Code]| codes.iter().filter(|code| code.op() == op::WHOLE).count();
+        // Only the shorter side is looked through.
+        let first_whole = if count < codes.1.len() { whole_in(codes.0) } else { self.whole.len() - whole_in(codes.1) };
+        let whole = self.whole.split_at(first_whole);
+        (
+            Self { codes: codes.0, times: times.0, whole: whole.0 },
+            Self { codes: codes.1, times: times.1, whole: whole.1 },
+        )
     }
 }

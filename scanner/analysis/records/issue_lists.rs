@@ -3,35 +3,52 @@
 //! Keeping these apart from the instruction tokens spares the ordered step a branch on each token's kind, which no
 //! predictor could learn.
 
-use super::events::{LATEST_TIME, Numbering};
-use super::prepare::{Batch, Seen};
-use crate::kernel::{Columns, Filter};
+use super::events::LATEST_TIME;
+use super::prepare::Batch;
+use crate::analysis::plain::{in_head, set_bits};
+use crate::analysis::traced::Numbering;
+use crate::kernel::{Filter, Picked};
 use crate::tables::meaning::{Condition, Narrow, Role};
-use crate::token::{Index, Sealed};
+use crate::token::{Index, Sealed, Token};
 
 /// A list ends with this many of [`Mention::END`], so that one can look as far ahead with one check.
 pub(super) const LOOK_AHEAD: usize = 4;
-/// An issue token has room for 16 slots, and the generator admits 8 SIMDs. The next 16 places of each stand for no slot.
-const PLACES_PER_SIMD: usize = 32;
-const PLACES: usize = 8 * PLACES_PER_SIMD;
+/// An issue token has room for 16 slots, and the generator admits 8 SIMDs.
+const SLOTS_PER_SIMD: u32 = 16;
+const PLACES: usize = 8 * SLOTS_PER_SIMD as usize;
+/// Few tokens are about more slots than this. So this many mentions are always written, with no branch on their number.
+/// Each has a spare list, before the slots' lists, to go to if the token has too few.
+const USUAL_MOST: usize = 3;
+/// The low bit of each slot's state.
+const LOW_BITS: u32 = 0x5555_5555;
+
+/// What an issue token says of a slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Said {
+    Stalled = 1,
+    Issued = 2,
+    Immediate = 3,
+}
 
 /// What one issue token says of one slot, in a word: from the top, the low half of its time, its position in the batch,
-/// and the slot's state.
+/// and what it says.
 #[derive(Clone, Copy)]
 pub(super) struct Mention(pub(super) u64);
 
 impl Mention {
-    /// It comes after every position, and its state is the one that says nothing.
+    /// It comes after every position, and says nothing.
     const END: u64 = (u32::MAX << 2) as u64;
+    /// A position after those of all tokens.
+    pub(super) const LAST_POSITION: u32 = u32::MAX / 4;
 
     #[inline(always)]
-    pub(super) fn state(self) -> u32 {
-        self.0 as u32 % 4
+    pub(super) fn says(self, said: Said) -> bool {
+        self.0 % 4 == said as u64
     }
 
     #[inline(always)]
-    pub(super) fn position(self) -> u32 {
-        self.0 as u32 / 4
+    pub(super) fn is_before(self, position: u32) -> bool {
+        (self.0 as u32) < 4 * position
     }
 
     #[inline(always)]
@@ -47,18 +64,19 @@ pub(super) struct IssueRule {
     when: Condition,
     simd: Narrow,
     states: Narrow,
-    pub(super) issued: u32,
-    pub(super) immediate: u32,
-    /// No state has this value, if the spec gives none for a stall.
-    pub(super) stalled: u32,
+    /// Two bits for each state: the number of what it [says](Said), or 0.
+    said: u32,
 }
 
 impl IssueRule {
     pub(super) fn of(index: &Index) -> Option<Self> {
         index.meaning.rules.iter().find_map(|rule| {
             let Role::Issue { simd, slots: states, issued, immediate, stalled } = rule.role else { return None };
-            let stalled = stalled.unwrap_or(u32::MAX);
-            Some(Self { row: rule.row, when: rule.when, simd, states, issued, immediate, stalled })
+            let meanings = [(Some(issued), Said::Issued), (Some(immediate), Said::Immediate), (stalled, Said::Stalled)];
+            let said_by =
+                |state| meanings.iter().find(|(own, _)| *own == Some(state)).map_or(0, |&(_, said)| said as u32);
+            let said = (0..4).map(|state| said_by(state) << (2 * state)).sum();
+            Some(Self { row: rule.row, when: rule.when, simd, states, said })
         })
     }
 
@@ -67,10 +85,15 @@ impl IssueRule {
         Filter::of_flags(|key| if is_own(key) { Filter::ALWAYS } else { 0 })
     }
 
+    /// The number of what the state in the two lowest bits says.
+    #[inline(always)]
+    fn said_by(&self, states: u32) -> u32 {
+        (self.said >> (2 * (states % 4))) % 4
+    }
+
     /// Whether every token of the row is an issue token, whose head has all that it says.
     fn is_plain(&self) -> bool {
-        let end = |field: Narrow| u32::from(field.start) + field.width();
-        self.when.mask == 0 && self.when.holds(0) && end(self.simd).max(end(self.states)) <= Columns::HEAD_BITS
+        self.when.mask == 0 && self.when.holds(0) && in_head(self.simd) && in_head(self.states)
     }
 }
 
@@ -82,12 +105,13 @@ pub(super) struct IssueLists {
     room: usize,
     /// The positions from which the high half of the time has each value.
     high_times: Vec<(u32, u64)>,
+    block: Option<Box<Block>>,
 }
 
 impl IssueLists {
     /// Where the list of the slot with this number starts.
     pub(super) fn start_of(&self, slot: usize) -> usize {
-        (1 + slot) * self.room
+        (USUAL_MOST + slot) * self.room
     }
 
     /// What to add to a low half to get a time, if that is the same for the whole batch.
@@ -96,76 +120,179 @@ impl IssueLists {
     }
 
     pub(super) fn time_of(&self, mention: Mention) -> u64 {
-        let later = self.high_times.partition_point(|&(from, _)| from <= mention.position());
+        let later = self.high_times.partition_point(|&(from, _)| !mention.is_before(from));
         self.high_times[later - 1].1 + mention.low_time()
     }
 
-    /// Replaces the lists with those of the tokens in `rows`.
-    #[inline(never)]
-    pub(super) fn fill(&mut self, batch: &(impl Batch + ?Sized), rows: &[u32], rule: IssueRule, numbering: Numbering) {
-        /// Few tokens are about more slots than this. So this many mentions are always written, with no branch on their
-        /// number, and those that are too many go to a place before the lists.
-        const USUAL_MOST: usize = 3;
-        const SPARE_SLOTS: u64 = 0b01_0101 << u32::BITS;
-        const LOW_BITS: u64 = 0x5555_5555;
-
-        if self.room < rows.len() + LOOK_AHEAD {
-            // The odd cache line keeps the ends of the lists from all competing for one set of the cache.
-            self.room = (rows.len() + LOOK_AHEAD).next_power_of_two() + 8;
-            self.mentions = vec![0; self.start_of(numbering.count())];
+    /// Replaces the lists with those of the batch's tokens that pass `filter`.
+    pub(super) fn fill(
+        &mut self,
+        batch: &(impl Batch + ?Sized),
+        filter: &Filter,
+        picked: &mut Picked,
+        rule: IssueRule,
+        numbering: Numbering,
+    ) {
+        /// Enough for any batch but one that had to wait for a timestamp.
+        const FIRST_ROOM: usize = 1 << 14;
+        let mut tokens = batch.len().min(FIRST_ROOM - LOOK_AHEAD);
+        loop {
+            if self.room < tokens + LOOK_AHEAD {
+                // The odd cache line keeps the ends of the lists from all competing for one set of the cache.
+                self.room = (tokens + LOOK_AHEAD).next_power_of_two() + 8;
+                self.mentions = vec![0; self.start_of(numbering.count())];
+            }
+            tokens = self.fill_if_room(batch, filter, picked, rule, numbering);
+            if tokens + LOOK_AHEAD <= self.room {
+                return;
+            }
         }
+    }
+
+    /// Returns how many tokens passed. The lists are complete only if they have room for as many mentions.
+    fn fill_if_room(
+        &mut self,
+        batch: &(impl Batch + ?Sized),
+        filter: &Filter,
+        picked: &mut Picked,
+        rule: IssueRule,
+        numbering: Numbering,
+    ) -> usize {
         let place_of = |slot: usize| {
             let (simd, slot) = numbering.simd_and_slot(slot);
-            (usize::from(slot) < PLACES_PER_SIMD / 2).then(|| usize::from(simd) * PLACES_PER_SIMD + usize::from(slot))
+            (u32::from(slot) < SLOTS_PER_SIMD).then(|| usize::from(simd) * SLOTS_PER_SIMD as usize + usize::from(slot))
         };
-        let mut ends = [0; PLACES];
+        let mut ends = [0; 256];
         for slot in 0..numbering.count() {
             place_of(slot).into_iter().for_each(|place| ends[place] = self.start_of(slot));
         }
 
         self.high_times.clear();
-        let mut high_time = u64::MAX;
-        let is_plain = rule.is_plain();
-        let mentions = &mut self.mentions[..];
-        for seen in batch.read(rows) {
-            let bits = if is_plain { seen.head().into() } else { whole_if_issue(seen, rule.when) };
-            let time = seen.time().min(LATEST_TIME);
-            if time >> u32::BITS != high_time {
-                high_time = time >> u32::BITS;
-                note_high_time(&mut self.high_times, seen.position(), high_time << u32::BITS);
+        let block = self.block.get_or_insert_with(|| Box::new(Block::new()));
+        let mut token_at = batch.tokens();
+        let mut tokens = 0;
+        batch.pick(filter, picked, |picked| {
+            tokens += picked.rows().len();
+            if tokens + LOOK_AHEAD > self.room {
+                return;
             }
-            let blank = (time << u32::BITS) | (u64::from(seen.position()) << 2);
-            let first_place = rule.simd.of(bits) as usize * PLACES_PER_SIMD;
-            let states = u64::from(rule.states.of(bits));
-            let mut add_lowest = |slots: u64| {
-                let bit = slots.trailing_zeros() as usize % 64;
-                let end = &mut ends[(first_place + bit / 2) % PLACES];
-                mentions[*end] = blank | ((states >> bit) % 4);
-                *end += 1 - bit / 32;
-                slots & (slots - 1)
-            };
-            let mut slots = ((states | (states >> 1)) & LOW_BITS) | SPARE_SLOTS;
-            for _ in 0..USUAL_MOST {
-                slots = add_lowest(slots);
+            if !rule.is_plain() {
+                block.cut_from(rule, picked.rows().iter().map(|&row| bits_if_issue(token_at(row), rule.when)));
             }
-            while slots as u32 != 0 {
-                slots = add_lowest(slots);
-            }
-        }
+            (0..USUAL_MOST).for_each(|spare| ends[PLACES + spare] = spare * self.room);
+            batch.backend().run(
+                #[inline(always)]
+                || {
+                    note_high_times(&mut self.high_times, picked);
+                    block.read(rule, picked);
+                },
+            );
+            block.distribute(picked.rows().len(), rule, &mut ends, &mut self.mentions);
+        });
         for slot in 0..numbering.count() {
             let end = place_of(slot).map_or(self.start_of(slot), |place| ends[place]);
             self.mentions[end..][..LOOK_AHEAD].fill(Mention::END);
+        }
+        tokens
+    }
+}
+
+/// A few hundred issue tokens, taken apart by vector code as far as it can.
+struct Block {
+    /// The place of the SIMD's first slot.
+    first_places: [u32; Picked::MOST],
+    /// The slots' states, of which the usual mentions are then taken out.
+    states: [u32; Picked::MOST],
+    /// A mention by each token that says nothing.
+    blanks: [u64; Picked::MOST],
+    /// For each of the usual mentions: the place of its slot, and what it says.
+    places: [[u8; Picked::MOST]; USUAL_MOST],
+    said: [[u8; Picked::MOST]; USUAL_MOST],
+}
+
+impl Block {
+    fn new() -> Self {
+        Self { first_places: [0; _], states: [0; _], blanks: [0; _], places: [[0; _]; _], said: [[0; _]; _] }
+    }
+
+    fn cut_from(&mut self, rule: IssueRule, tokens: impl Iterator<Item = u64>) {
+        for (index, bits) in tokens.enumerate() {
+            self.first_places[index] = rule.simd.of(bits) * SLOTS_PER_SIMD;
+            self.states[index] = rule.states.of(bits);
+        }
+    }
+
+    /// Tokens that are not plain must have been [cut](Self::cut_from).
+    #[inline(always)]
+    fn read(&mut self, rule: IssueRule, picked: &Picked) {
+        let len = picked.rows().len().min(Picked::MOST);
+        if rule.is_plain() {
+            for (index, &head) in picked.heads()[..len].iter().enumerate() {
+                self.first_places[index] = (head >> rule.simd.start & rule.simd.mask) * SLOTS_PER_SIMD;
+                self.states[index] = head >> rule.states.start & rule.states.mask;
+            }
+        }
+        for ((blank, &time), &position) in self.blanks.iter_mut().zip(picked.times()).zip(picked.rows()) {
+            let time = if time / LATEST_TIME == 0 { time } else { LATEST_TIME };
+            *blank = time << u32::BITS | u64::from(position << 2);
+        }
+        for rank in 0..USUAL_MOST {
+            for index in 0..len {
+                let states = self.states[index];
+                let slots = (states | states >> 1) & LOW_BITS;
+                let lowest = slots & slots.wrapping_neg();
+                // Vectors cannot count zeros, but the exponent of a float tells the bit.
+                let bit = ((lowest as i32 as f32).to_bits() >> 23).wrapping_sub(127);
+                let place = if slots == 0 { (PLACES + rank) as u32 } else { self.first_places[index] + bit / 2 };
+                self.places[rank][index] = place as u8;
+                self.said[rank][index] = rule.said_by(states.wrapping_shr(bit)) as u8;
+                self.states[index] = states & !(3 * lowest);
+            }
+        }
+    }
+
+    /// Appends the mentions of the first `len` tokens to their lists, which have these `ends` by place.
+    #[inline(never)]
+    fn distribute(&self, len: usize, rule: IssueRule, ends: &mut [usize; 256], mentions: &mut [u64]) {
+        let mut append = |place: u8, mention: u64| {
+            let end = &mut ends[usize::from(place)];
+            mentions[*end] = mention;
+            *end += 1;
+        };
+        for index in 0..len.min(Picked::MOST) {
+            let blank = self.blanks[index];
+            for rank in 0..USUAL_MOST {
+                append(self.places[rank][index], blank | u64::from(self.said[rank][index]));
+            }
+            let states = self.states[index];
+            if states != 0 {
+                for bit in set_bits((states | states >> 1) & LOW_BITS) {
+                    let place = self.first_places[index] as usize + bit / 2;
+                    append(place as u8, blank | u64::from(rule.said_by(states >> bit)));
+                }
+            }
         }
     }
 }
 
 /// The token's bits, or else bits that say nothing of any slot.
-#[cold]
-fn whole_if_issue(seen: impl Seen, when: Condition) -> u64 {
-    Some(seen.token().capture().unmasked() as u64).filter(|&bits| when.holds(bits)).unwrap_or(0)
+fn bits_if_issue(token: Token, when: Condition) -> u64 {
+    Some(token.capture().unmasked() as u64).filter(|&bits| when.holds(bits)).unwrap_or(0)
 }
 
-#[cold]
-fn note_high_time(high_times: &mut Vec<(u32, u64)>, position: u32, high: u64) {
-    high_times.push((position, high));
+/// Notes where the high half of the time changes, which is seldom.
+#[inline(always)]
+fn note_high_times(high_times: &mut Vec<(u32, u64)>, picked: &Picked) {
+    const HIGH_HALF: u64 = u64::MAX << u32::BITS;
+    let mut latest = high_times.last().map_or(u64::MAX, |&(_, high)| high);
+    if picked.times().iter().fold(0, |changes, time| changes | (time & HIGH_HALF) ^ latest) == 0 {
+        return;
+    }
+    for (&time, &position) in picked.times().iter().zip(picked.rows()) {
+        let high = time.min(LATEST_TIME) & HIGH_HALF;
+        if high != latest {
+            high_times.push((position, high));
+            latest = high;
+        }
+    }
 }

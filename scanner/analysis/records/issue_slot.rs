@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::events::Event;
+use super::issue_lists::Said;
 use super::watcher::{Change, Watcher};
-use super::{Findings, KEPT_BACK, Destination, InstructionRecord, Note, Trail};
+use super::{Destination, Findings, InstructionRecord, KEPT_BACK, Note, Trail};
 use crate::tables::RecordClass;
 use crate::tables::meaning::OpEffect;
 use crate::token::OpRule;
@@ -14,12 +14,12 @@ pub(crate) const TURN: u64 = 4;
 /// A slot's queue holds no more than this. Real ones hold two or three.
 const QUEUE_LIMIT: usize = 64;
 
-/// What an issue token says of a slot.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Said {
-    Stalled,
-    Issued,
-    Immediate,
+/// What an instruction token says.
+#[derive(Clone, Copy)]
+pub(super) struct Event {
+    pub(super) time: u64,
+    pub(super) slot: u16,
+    pub(super) op: u16,
 }
 
 pub(super) struct Slot {
@@ -51,7 +51,7 @@ impl Slot {
         Self { simd: simd.into(), trail: None, queue: VecDeque::new(), stalled_at: None, state: State::Empty }
     }
 
-    /// How many records can be appended before any are handed on, and the end of the last. `None` unless the wave is
+    /// The trail's [room](Trail::room), and the end of the last. `None` unless the wave is
     /// running, has a record, and has nothing left over to work off.
     pub(super) fn room_and_last_end(&self) -> Option<(usize, u64)> {
         let is_usual = self.state == State::Running && self.queue.is_empty() && self.stalled_at.is_none();

@@ -4,16 +4,18 @@
 //! token follows for each that issued, with its class. It belongs to the wave's oldest *open* issue, and often comes after
 //! the wave's next one. So each slot has a queue of what issue tokens said, which its instruction tokens work off.
 //!
-//! [`Slot`] has the rules. Nearly every instruction is a plain case of them, which [`IssueSlots::complete_usual`] takes
+//! [`Slot`] has the rules. Nearly every instruction is a plain case of them, which [`complete_usual`] takes
 //! straight from the batch's lists.
 
 use std::hint::select_unpredictable;
 
-use super::events::{Event, Events, Numbering, op};
-use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention};
-use super::issue_slot::{Said, Slot, TURN, lateness};
+use super::events::Events;
+use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention, Said};
+use super::issue_slot::{Event, Slot, TURN, lateness};
 use super::watcher::{Change, Watcher};
 use super::{Findings, InstructionRecord, Trail};
+use crate::analysis::plain::{Code, op};
+use crate::analysis::traced::Numbering;
 use crate::tables::RecordClass;
 use crate::tables::meaning::{OpEffect, Role};
 use crate::token::{Index, OPS, OpRule, Sealed};
@@ -23,10 +25,9 @@ const FIRST_PHASE: u64 = 3;
 
 pub(super) struct IssueSlots {
     index: &'static Index,
-    issue: IssueRule,
     rules: Box<[OpRule; OPS]>,
     /// By an event's op: the class and the lag of an instruction that does nothing else.
-    usual: Box<[Option<(RecordClass, u8)>; 2 * OPS]>,
+    usual: Box<[Option<(RecordClass, u8)>; op::COUNT]>,
     lanes: Vec<Lane>,
     /// A guess at the cycle, within a turn, on which the first SIMD issues. It ties all the waves of a stream together.
     phase: u64,
@@ -36,8 +37,8 @@ pub(super) struct IssueSlots {
 struct Lane {
     /// The index of the first mention in its list that it has not taken in.
     next: usize,
-    /// How many more records the quick way may append. It is 0 whenever the slot is in an unusual state.
-    room: u32,
+    /// The quick way may append records while the trail has fewer than this. It is 0 in any unusual state.
+    room: usize,
     /// The end of its wave's last record, if there is room.
     busy_until: u64,
     slot: Slot,
@@ -51,52 +52,56 @@ impl IssueSlots {
         };
         let lane =
             |number| Lane { next: 0, room: 0, busy_until: 0, slot: Slot::new(numbering.simd_and_slot(number).0) };
-        Some(Self {
+        IssueRule::of(index).map(|_| Self {
             index,
-            issue: IssueRule::of(index)?,
             usual: Box::new(std::array::from_fn(usual_of)),
-            rules,
+            rules: rules.clone(),
             lanes: (0..numbering.count()).map(lane).collect(),
             phase: FIRST_PHASE,
         })
     }
 
     pub(super) fn push(&mut self, events: &Events, watcher: &mut Watcher, found: &mut Findings) {
-        let lists = &events.issues;
+        let Events { in_order, positions, issues: lists, .. } = events;
         for (number, lane) in self.lanes.iter_mut().enumerate() {
             lane.next = lists.start_of(number);
         }
-        let mut rare = events.rare.iter();
-        let mut rest = &events.in_order[..];
+        let mut whole = in_order.whole.iter();
+        let mut next = 0;
         loop {
             if let Some(high_time) = lists.only_high_time() {
-                rest = self.complete_usual(rest, &lists.mentions, high_time);
+                let rest = (&in_order.codes[next..], &in_order.times[next..], &positions[next..]);
+                next += complete_usual(&mut self.lanes, &self.usual, &mut self.phase, rest, &lists.mentions, high_time);
             }
-            let Some(event) = rest.split_off_first() else { break };
-            if event.op != op::RARE {
-                self.complete(event, lists, watcher, found);
-                continue;
-            }
-            let Some(token) = rare.next() else { break };
-            watcher.read(token, found, |change, _, found| self.apply(change, lists, event.detail, found));
-            // An instruction token of an unusual row comes whole.
-            let bits = token.capture().unmasked() as u64;
-            for role in self.index.roles(bits) {
-                if let Role::Instruction { simd, wave, op } = role {
-                    let slot = watcher.numbering.number(simd.of(bits), wave.of(bits));
-                    self.complete(&Event { slot, op: op.of(bits) as u16, ..*event }, lists, watcher, found);
+            let Some(code) = in_order.codes.get(next) else { break };
+            let event = Event { time: in_order.times[next], slot: code.slot(), op: code.op() };
+            let now = positions[next];
+            next += 1;
+            if usize::from(event.op) < OPS {
+                self.complete(&event, now, lists, watcher, found);
+            } else if event.op == op::WHOLE {
+                let token = whole.next().expect("each such event has its token");
+                watcher.read(token, found, |change, _, found| self.apply(change, lists, now, found));
+                // It may be an instruction token that is not plain.
+                let bits = token.capture().unmasked() as u64;
+                for role in self.index.roles(bits) {
+                    if let Role::Instruction { simd, wave, op } = role {
+                        let slot = watcher.numbering.number(simd.of(bits), wave.of(bits));
+                        self.complete(&Event { slot, op: op.of(bits) as u16, ..event }, now, lists, watcher, found);
+                    }
                 }
             }
         }
         for lane in &mut self.lanes {
-            lane.catch_up(lists, &self.issue, u32::MAX / 4, found);
+            lane.catch_up(lists, Mention::LAST_POSITION, found);
             lane.take_stock();
         }
     }
 
-    fn complete(&mut self, event: &Event, lists: &IssueLists, watcher: &mut Watcher, found: &mut Findings) {
+    /// `now` is the position of the event's token.
+    fn complete(&mut self, event: &Event, now: u32, lists: &IssueLists, watcher: &mut Watcher, found: &mut Findings) {
         let lane = &mut self.lanes[usize::from(event.slot)];
-        lane.catch_up(lists, &self.issue, event.detail, found);
+        lane.catch_up(lists, now, found);
         lane.slot.complete(event, &self.rules[usize::from(event.op) % OPS], &mut self.phase, watcher, found);
         lane.take_stock();
     }
@@ -108,7 +113,7 @@ impl IssueSlots {
     /// `now` is the position of the token that tells of `change`.
     fn apply(&mut self, change: Change, lists: &IssueLists, now: u32, found: &mut Findings) {
         let mut apply_to = |lane: &mut Lane, change| {
-            lane.catch_up(lists, &self.issue, now, found);
+            lane.catch_up(lists, now, found);
             lane.slot.apply(change, found);
             lane.take_stock();
         };
@@ -121,97 +126,104 @@ impl IssueSlots {
             Change::Loss => self.lanes.iter_mut().for_each(|lane| apply_to(lane, Change::Loss)),
         }
     }
+}
 
-    /// Does what [`Slot::complete`] would for the first of `events`, for as long as they are plain cases, and gives the
-    /// rest. In a plain case the open issue comes after at most one stall, and before at most one other mention.
-    ///
-    /// Stalls and lags come in no order that a predictor could learn, so nothing branches on them.
-    #[inline(never)]
-    fn complete_usual<'a>(&mut self, mut events: &'a [Event], mentions: &[u64], high_time: u64) -> &'a [Event] {
-        let later_of = |first: u64, second: u64| select_unpredictable(first > second, first, second);
-        while let Some((event, rest)) = events.split_first() {
-            let Some((class, lag)) = self.usual[usize::from(event.op) % (2 * OPS)] else { break };
-            let Some(lane) = self.lanes.get_mut(usize::from(event.slot)).filter(|lane| lane.room > 0) else { break };
-            let Some(ahead) = mentions.get(lane.next..).and_then(<[u64]>::first_chunk::<LOOK_AHEAD>) else { break };
-            let Some(trail) = &mut lane.slot.trail else { break };
-
-            let first = Mention(ahead[0]);
-            let has_stalled = first.state() == self.issue.stalled;
-            let after_stall = |at: usize| Mention(select_unpredictable(has_stalled, ahead[at + 1], ahead[at]));
-            let open = after_stall(0);
-            let now = event.detail;
-            if open.position() >= now {
-                break;
-            }
-            let issue = high_time + open.low_time();
-            if open.state() != self.issue.issued {
-                if first.state() != self.issue.immediate || issue < lane.busy_until {
-                    break;
-                }
-                trail.records.push(InstructionRecord::immediate(lane.busy_until, issue));
-                lane.appended(1, issue + TURN);
-                continue;
-            }
-            if first.low_time() + u64::from(has_stalled) > open.low_time() {
-                break;
-            }
-            let mut has_issued_again = false;
-            if after_stall(1).position() < now {
-                if after_stall(2).position() < now || after_stall(1).state() == self.issue.immediate {
-                    break;
-                }
-                has_issued_again = after_stall(1).state() == self.issue.issued;
-            }
-
-            // With no stall, the first mention is the issue itself.
-            let mut start = later_of(high_time + first.low_time(), lane.busy_until);
-            if issue < lane.busy_until {
-                self.phase += u64::from(!has_issued_again);
-                let free_from = trail.records.last_mut().map_or(0, |before| before.trim(issue));
-                start = if has_stalled { free_from.max(high_time + first.low_time()) } else { issue };
-            }
-            let late = lateness(lag.into(), self.phase + lane.slot.simd);
-            let end = later_of(later_of(event.time, issue + late) - late, start) + TURN;
-            let record = InstructionRecord::new(class, start, later_of(issue, start) - start, end - start);
-            trail.records.push(InstructionRecord { op: event.op, ..record });
-            lane.appended(1 + usize::from(has_stalled), end);
-            events = rest;
+/// Does what [`Slot::complete`] would for the first events, for as long as they are plain cases, and returns how many
+/// those were. In a plain case the open issue comes after at most one stall, and before at most one other mention.
+///
+/// Stalls and lags come in no order that a predictor could learn, so nothing branches on them.
+#[inline(never)]
+fn complete_usual(
+    lanes: &mut [Lane],
+    usual: &[Option<(RecordClass, u8)>; op::COUNT],
+    phase: &mut u64,
+    (codes, times, positions): (&[Code], &[u64], &[u32]),
+    mentions: &[u64],
+    high_time: u64,
+) -> usize {
+    let later_of = |first: u64, second: u64| select_unpredictable(first > second, first, second);
+    let times = &times[..codes.len()];
+    let positions = &positions[..codes.len()];
+    let mut done = 0;
+    while done < codes.len() {
+        let code = codes[done];
+        let now = positions[done];
+        let Some(&Some((class, lag))) = usual.get(usize::from(code.op())) else { break };
+        let Some(lane) = lanes.get_mut(usize::from(code.slot())) else { break };
+        let Some(Trail { records, .. }) = &mut lane.slot.trail else { break };
+        // With the second test, this loop needs no call to grow the vector.
+        if records.len() >= lane.room || records.len() == records.capacity() {
+            break;
         }
-        events
+        let Some(ahead) = mentions.get(lane.next..).and_then(<[u64]>::first_chunk::<LOOK_AHEAD>) else { break };
+
+        let first = Mention(ahead[0]);
+        let stalls = usize::from(first.says(Said::Stalled));
+        let after_stall = |at: usize| Mention(ahead[stalls + at]);
+        let open = after_stall(0);
+        if !open.is_before(now) {
+            break;
+        }
+        let issue = high_time + open.low_time();
+        if !open.says(Said::Issued) {
+            if !first.says(Said::Immediate) || issue < lane.busy_until {
+                break;
+            }
+            records.push(InstructionRecord::immediate(lane.busy_until, issue));
+            lane.next += 1;
+            lane.busy_until = issue + TURN;
+            continue;
+        }
+        // With no stall, the first mention is the issue itself.
+        let stalled_at = high_time + first.low_time();
+        if stalled_at + stalls as u64 > issue {
+            break;
+        }
+        if after_stall(1).is_before(now) && (after_stall(2).is_before(now) || after_stall(1).says(Said::Immediate)) {
+            break;
+        }
+
+        let mut start = later_of(stalled_at, lane.busy_until);
+        let mut ready = issue;
+        if issue < lane.busy_until {
+            let has_issued_again = after_stall(1).is_before(now) && after_stall(1).says(Said::Issued);
+            *phase += u64::from(!has_issued_again);
+            let free_from = records.last_mut().map_or(0, |before| before.trim(issue));
+            start = if stalls > 0 { free_from.max(stalled_at) } else { issue };
+            ready = issue.max(start);
+        }
+        let late = lateness(lag.into(), *phase + lane.slot.simd);
+        let end = later_of(times[done], ready + late) - late + TURN;
+        records.push(InstructionRecord {
+            op: code.op(),
+            ..InstructionRecord::new(class, start, ready - start, end - start)
+        });
+        lane.next += 1 + stalls;
+        lane.busy_until = end;
+        done += 1;
     }
+    done
 }
 
 impl Lane {
-    /// Notes that the quick way has made one record, which ends at `end`, of this many mentions.
-    #[inline(always)]
-    fn appended(&mut self, mentions: usize, end: u64) {
-        self.next += mentions;
-        self.room -= 1;
-        self.busy_until = end;
-    }
-
     /// Tells the slot what issue tokens have said of it before the position `now`.
-    fn catch_up(&mut self, lists: &IssueLists, rule: &IssueRule, now: u32, found: &mut Findings) {
+    fn catch_up(&mut self, lists: &IssueLists, now: u32, found: &mut Findings) {
         loop {
             let mention = Mention(lists.mentions[self.next]);
-            if mention.position() >= now {
+            if !mention.is_before(now) {
                 return;
             }
             self.next += 1;
-            let said = match mention.state() {
-                state if state == rule.issued => Said::Issued,
-                state if state == rule.immediate => Said::Immediate,
-                state if state == rule.stalled => Said::Stalled,
-                _ => continue,
-            };
-            self.slot.hear(said, lists.time_of(mention), found);
+            if let Some(said) =
+                [Said::Stalled, Said::Issued, Said::Immediate].into_iter().find(|&said| mention.says(said))
+            {
+                self.slot.hear(said, lists.time_of(mention), found);
+            }
         }
     }
 
     /// Works out what the quick way goes by, after the slot has changed.
     fn take_stock(&mut self) {
-        let (room, last_end) = self.slot.room_and_last_end().unwrap_or_default();
-        self.room = room.try_into().unwrap_or(u32::MAX);
-        self.busy_until = last_end;
+        (self.room, self.busy_until) = self.slot.room_and_last_end().unwrap_or_default();
     }
 }

@@ -12,6 +12,7 @@ mod issue_slot;
 mod issue_slots;
 mod prepare;
 mod ready_marks;
+mod ready_slot;
 mod record;
 mod states;
 mod trail;
@@ -26,8 +27,8 @@ use ready_marks::ReadyMarks;
 pub use record::InstructionRecord;
 pub(crate) use record::Note;
 pub use states::WaveState;
-pub(crate) use trail::{Destination, KEPT_BACK};
 use trail::Trail;
+pub(crate) use trail::{Destination, KEPT_BACK};
 pub use trail::{GpuAddress, TracedWave};
 use watcher::Watcher;
 
@@ -51,12 +52,11 @@ enum Family {
 impl Recorder {
     pub(crate) fn new(arch: Arch, header: Option<Header>, chip: Option<Chip>) -> Self {
         let watcher = Watcher::new(arch, header, chip);
-        let slots = watcher.numbering.count();
         let index = arch.meaning();
         let family = match index.meaning.records.family {
             Some(RecordFamily::IssueSlots) => IssueSlots::new(index, index.op_rules(header), watcher.numbering)
                 .map_or(Family::Unstated, Family::IssueSlots),
-            Some(RecordFamily::ReadyMarks) => Family::ReadyMarks(ReadyMarks::new(arch, header, slots)),
+            Some(RecordFamily::ReadyMarks) => Family::ReadyMarks(ReadyMarks::new(arch, header, watcher.numbering)),
             None => Family::Unstated,
         };
         Self { watcher, family }
@@ -77,11 +77,13 @@ impl Recorder {
     }
 
     /// Takes in the stream's next events.
-    pub(crate) fn push(&mut self, events: &Events, found: &mut Findings) {
+    pub(crate) fn push(&mut self, events: &mut Events, found: &mut Findings) {
         match &mut self.family {
             Family::IssueSlots(family) => family.push(events, &mut self.watcher, found),
             Family::ReadyMarks(family) => family.push(events, &mut self.watcher, found),
-            Family::Unstated => events.rare.iter().for_each(|token| self.watcher.read(token, found, |_, _, _| {})),
+            Family::Unstated => {
+                events.in_order.whole.iter().for_each(|token| self.watcher.read(token, found, |_, _, _| {}));
+            }
         }
     }
 

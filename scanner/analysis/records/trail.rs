@@ -159,10 +159,10 @@ impl Trail {
         self.handed_on + self.records.len() as u64
     }
 
-    /// How many more records would leave nothing to [`offer`](Self::offer).
+    /// While it has fewer records than this, one more leaves nothing to [`offer`](Self::offer).
     #[inline]
     pub(super) fn room(&self) -> usize {
-        self.offer_at.saturating_sub(self.records.len() + 1)
+        self.offer_at - 1
     }
 
     /// Hands on a piece if one has gathered. That goes by count alone, so that no result depends on where batches end.

@@ -1,8 +1,8 @@
 //! Reads the rare tokens: passes on the stream's steps, and says what happens to the traced unit's waves.
 
-use super::events::{LATEST_TIME, Numbering};
+use super::events::LATEST_TIME;
 use super::{Findings, GpuAddress, TracedWave, Trail};
-use crate::analysis::traced::simd_and_slot;
+use crate::analysis::traced::{Numbering, simd_and_slot};
 use crate::analysis::{Activity, Launch, Step, TracedSlots, Wave};
 use crate::tables::layout::CAPTURE;
 use crate::tables::meaning::Signal;
@@ -43,7 +43,7 @@ impl Watcher {
             activity: Activity::new(arch, header, chip),
             traced: TracedSlots::new(arch, header),
             unit: index.traced_unit(header),
-            numbering: Numbering::new(index),
+            numbering: Numbering::dense(index),
             piece_len: PIECE_LEN,
             waves: 0,
             has_captures: false,

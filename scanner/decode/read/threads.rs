@@ -72,7 +72,13 @@ pub(super) fn read<P: Parted, S: Default, E: From<io::Error> + Send>(
 /// Takes parts until there are no more.
 fn work<P: Parted, S: Default, E: From<io::Error>>(
     mut reader: P,
-    stages: &Stages<impl Read, P::Carried, impl FnMut(&P::Batch, &mut S), impl FnMut(&P::Batch, &mut S) -> Result<(), E>, E>,
+    stages: &Stages<
+        impl Read,
+        P::Carried,
+        impl FnMut(&P::Batch, &mut S),
+        impl FnMut(&P::Batch, &mut S) -> Result<(), E>,
+        E,
+    >,
     map: impl Fn(&P::Batch, &mut S),
 ) -> Option<()> {
     let _guard = CancelOnPanic(stages);

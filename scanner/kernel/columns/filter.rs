@@ -102,6 +102,7 @@ pub(in crate::kernel) fn sift_portably(filter: &Filter, _: &[u8], heads: &[u32],
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernel::Picked;
     use crate::{ColumnDecoder, Kernel};
 
     /// Two masks fit the vector code's classes, and twenty do not.
@@ -122,10 +123,23 @@ mod tests {
             for &backend in Kernel::available() {
                 let mut columns = Columns::new();
                 ColumnDecoder::with_kernel(arch, backend).feed(&bytes, &mut columns);
-                let expected: Vec<_> =
-                    columns.iter().filter(|found| passes(found.head())).map(|found| found.token()).collect();
+                let expected: Vec<_> = columns
+                    .iter()
+                    .filter(|found| passes(columns.heads[found.index()]))
+                    .map(|found| found.token())
+                    .collect();
                 let selected: Vec<_> = columns.select(&filter).map(|found| found.token()).collect();
                 assert!(selected == expected, "{arch} on {backend}");
+                let rows = 3..columns.len() - 5;
+                let mut picker = columns.picker(&filter, rows.clone());
+                let mut picked = Picked::default();
+                let mut times = Vec::new();
+                while picker.pick(&mut picked) {
+                    times.extend(picked.rows().iter().map(|&row| row as usize).zip(picked.times().iter().copied()));
+                    assert!(picked.rows().iter().map(|&row| &columns.heads[row as usize]).eq(picked.heads()));
+                }
+                let within = columns.select(&filter).filter(|found| rows.contains(&found.index()));
+                assert!(within.map(|found| (found.index(), found.time())).eq(times), "{arch} on {backend}");
                 assert!((1..columns.len()).contains(&selected.len()), "{arch} on {backend}");
             }
         }

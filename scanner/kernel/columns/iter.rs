@@ -13,7 +13,7 @@ pub struct TokenRef<'a> {
     row: usize,
     /// The index of the checkpoint that the row counts from.
     checkpoint: usize,
-    head: u32,
+    key: u8,
     time: u64,
 }
 
@@ -27,7 +27,7 @@ impl TokenRef<'_> {
     /// See [`Record::key`](crate::Record::key).
     #[inline]
     pub fn key(self) -> u8 {
-        self.head as u8
+        self.key
     }
 
     /// See [`Token::time`].
@@ -44,12 +44,6 @@ impl TokenRef<'_> {
         let place = columns.checkpoints[checkpoint].capture.place.plus(nibbles.into());
         let window = columns.bytes[columns.byte_at(place)..].first_chunk().expect("a window follows every start");
         Token { capture: Start::new(window, place).capture(columns.wraps), time }
-    }
-
-    /// The token's first [`Columns::HEAD_BITS`] bits, followed by whatever came after a shorter token.
-    #[inline]
-    pub(crate) fn head(self) -> u32 {
-        self.head
     }
 }
 
@@ -83,7 +77,7 @@ impl Columns {
     }
 
     /// Replaces `rows` with those of the tokens that pass `filter`, in rising order.
-    pub(crate) fn sift(&self, filter: &Filter, rows: &mut Vec<u32>) {
+    fn sift(&self, filter: &Filter, rows: &mut Vec<u32>) {
         let blocks = ..self.len.next_multiple_of(BLOCK);
         rows.clear();
         self.backend.sift(filter, &self.keys[blocks], &self.heads[blocks], rows);
@@ -91,7 +85,7 @@ impl Columns {
         while rows.pop_if(|row| *row as usize >= self.len).is_some() {}
     }
 
-    /// A reader for the rows that [`sift`](Self::sift) gave.
+    /// A reader of any of its rows.
     #[inline]
     pub(crate) fn reader(&self) -> RowReader<'_> {
         RowReader::new(self, 0)
@@ -102,7 +96,7 @@ impl Columns {
 #[derive(Clone, Copy)]
 pub(crate) struct RowReader<'a> {
     columns: &'a Columns,
-    heads: &'a [u32],
+    keys: &'a [u8],
     sums: &'a [u32],
     /// The index of the first checkpoint that has not been reached, and its row.
     next_checkpoint: usize,
@@ -114,29 +108,46 @@ impl<'a> RowReader<'a> {
     /// A reader of the rows from the checkpoint with this index on.
     #[inline]
     fn new(columns: &'a Columns, checkpoint: usize) -> Self {
-        let heads = &columns.heads[..columns.len];
+        let keys = columns.keys();
         let sums = &columns.sums[..columns.len];
-        Self { columns, heads, sums, next_checkpoint: checkpoint, next_row: 0, latest: Latest::default() }
+        Self { columns, keys, sums, next_checkpoint: checkpoint, next_row: 0, latest: Latest::default() }
     }
 
     #[inline(always)]
     pub(crate) fn read(&mut self, row: usize) -> TokenRef<'a> {
         self.reach(row);
         let time = self.latest.time_at(self.sums[row]);
-        TokenRef { columns: self.columns, row, checkpoint: self.next_checkpoint - 1, head: self.heads[row], time }
+        TokenRef { columns: self.columns, row, checkpoint: self.next_checkpoint - 1, key: self.keys[row], time }
     }
 
-    /// Writes the head and the time of each of `rows` to the start of the two slices.
-    #[inline]
-    pub(crate) fn gather(&mut self, rows: &[u32], heads: &mut [u32], times: &mut [u64]) {
-        // A copy can stay in registers.
-        let mut reader = *self;
-        for ((&row, head), time) in rows.iter().zip(heads).zip(times) {
-            let token = reader.read(row as usize);
-            *head = token.head();
-            *time = token.time();
+    /// Fills `times` with those of `rows`, which have these `sums`.
+    #[inline(always)]
+    pub(super) fn find_times(&mut self, rows: &[u32], sums: &[u32], times: &mut [u64]) {
+        const GROUP: usize = 16;
+        let mut done = 0;
+        while let Some(&row) = rows.get(done) {
+            self.reach(row as usize);
+            let Self { latest, next_row, .. } = *self;
+            // Whole groups are timed from this checkpoint. Any rows past the next one are timed again.
+            loop {
+                let (Some(rows), Some(sums), Some(times)) = (
+                    rows[done..].first_chunk::<GROUP>(),
+                    sums[done..].first_chunk::<GROUP>(),
+                    times[done..].first_chunk_mut::<GROUP>(),
+                ) else {
+                    for index in done..rows.len() {
+                        times[index] = self.read(rows[index] as usize).time();
+                    }
+                    return;
+                };
+                *times = std::array::from_fn(|index| latest.time_at(sums[index]));
+                if rows[GROUP - 1] as usize >= next_row {
+                    done += rows.iter().map(|&row| u32::from(row < next_row as u32)).sum::<u32>() as usize;
+                    break;
+                }
+                done += GROUP;
+            }
         }
-        *self = reader;
     }
 
     /// Moves on to the checkpoint that `row` counts from.

@@ -17,6 +17,7 @@
 mod fill;
 mod filter;
 mod iter;
+mod pick;
 mod tally;
 
 use std::fmt;
@@ -28,8 +29,10 @@ pub use filter::Filter;
 #[cfg(target_arch = "x86_64")]
 pub(super) use filter::MaskClasses;
 pub(super) use filter::{Sift, sift_portably};
-pub(crate) use iter::RowReader;
+use iter::RowReader;
 pub use iter::TokenRef;
+pub(crate) use pick::Picked;
+pub(super) use pick::{Blocks, Pick, pick_portably};
 pub(super) use tally::Count;
 pub(crate) use tally::Tally;
 
@@ -83,7 +86,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// How many of a token's first bits [`TokenRef::head`] always has.
+    /// How many of a token's first bits its head always has. Whatever came after a shorter token follows them.
     pub(crate) const HEAD_BITS: u32 = 28;
 
     /// Columns with no tokens.

@@ -8,7 +8,7 @@ use super::simd::{Simd, unsafe_intrinsics};
 use super::{avx2_columns, avx2_stamp, sift, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
-use crate::kernel::columns::{Count, Filter, Sift, Slots, Tally};
+use crate::kernel::columns::{Blocks, Count, Filter, Pick, Picked, Sift, Slots, Tally};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -19,7 +19,9 @@ pub(in crate::kernel) struct Avx2(());
 impl Backend for Avx2 {
     const NAME: &'static str = "avx2";
     const SIFT: Sift = sift;
+    const PICK: Pick = pick;
     const COUNT: Count = count;
+    const HAS_AVX2: bool = true;
 
     fn detected() -> bool {
         is_x86_feature_detected!("avx2")
@@ -56,8 +58,19 @@ fn sift(filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn pick(filter: &Filter, blocks: Blocks, picked: &mut Picked) -> usize {
+    sift::pick(Avx2(()), filter, blocks, picked)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn count(tally: &mut Tally, keys: &[u8]) -> usize {
     sift::count(Avx2(()), tally, keys)
+}
+
+/// See [`Kernel::run`](crate::Kernel::run).
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(in crate::kernel) fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }
 
 impl Simd for Avx2 {

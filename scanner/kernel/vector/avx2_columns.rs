@@ -8,12 +8,45 @@ use super::avx2_deltas::Group;
 use super::sift::{Sifting, list_bits};
 use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Picked, Slots};
 use crate::kernel::list::Storage;
 use crate::tables::layout::Tables;
 
+/// By a byte: the positions of its set bits, from the lowest.
+static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        let mut left = byte;
+        while left != 0 {
+            table[byte][(byte ^ left).count_ones() as usize] = left.trailing_zeros() as u8;
+            left &= left - 1;
+        }
+        byte += 1;
+    }
+    table
+};
+
 impl Avx2 {
+    #[inline(always)]
+    fn store_dwords(self, vector: __m256i, entries: &mut [u32]) {
+        // SAFETY: a vector and an integer array of its size are both valid for any bits.
+        entries[..8].copy_from_slice(&unsafe { std::mem::transmute::<__m256i, [u32; 8]>(vector) });
+    }
+
     unsafe_intrinsics! {
+        fn set_bits(self, byte: u8) -> __m256i {
+            _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[usize::from(byte)])))
+        }
+
+        fn chosen(self, entries: [u32; 8], lanes: __m256i) -> __m256i {
+            _mm256_permutevar8x32_epi32(self.dwords(entries), lanes)
+        }
+
+        fn plus(self, dwords: __m256i, addend: u32) -> __m256i {
+            _mm256_add_epi32(dwords, _mm256_set1_epi32(addend as i32))
+        }
+
         fn above(self, bytes: __m256i, bound: u8) -> u32 {
             _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, self.splat(bound))) as u32
         }
@@ -82,6 +115,19 @@ impl Sifting for Avx2 {
         let low = sift_half(self, filter, keys.as_chunks().0[0], &heads.as_chunks().0[0]);
         let high = sift_half(self, filter, keys.as_chunks().0[1], &heads.as_chunks().0[1]);
         u64::from(high) << 32 | u64::from(low)
+    }
+
+    #[inline(always)]
+    fn compress(self, passed: u64, first_row: u32, columns: [&[u32; BLOCK]; 2], picked: &mut Picked, mut count: usize) {
+        let [heads, sums] = columns.map(|column| column.as_chunks().0);
+        for (eight, byte) in passed.to_le_bytes().into_iter().enumerate() {
+            let lanes = self.set_bits(byte);
+            let place = count % Picked::MOST;
+            self.store_dwords(self.plus(self.plus(lanes, 8 * eight as u32), first_row), &mut picked.rows[place..]);
+            self.store_dwords(self.chosen(heads[eight], lanes), &mut picked.heads[place..]);
+            self.store_dwords(self.chosen(sums[eight], lanes), &mut picked.sums[place..]);
+            count += byte.count_ones() as usize;
+        }
     }
 }
 

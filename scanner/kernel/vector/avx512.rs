@@ -9,7 +9,7 @@ use super::simd::{Simd, Starts, unsafe_intrinsics};
 use super::{Avx2, avx512_columns, avx512_stamp, sift, tile};
 use crate::kernel::batch::{Batch, Sink, Stamping};
 use crate::kernel::choice::{Backend, Routines, Tile};
-use crate::kernel::columns::{Count, Filter, Sift, Slots, Tally};
+use crate::kernel::columns::{Blocks, Count, Filter, Pick, Picked, Sift, Slots, Tally};
 use crate::kernel::walk::{Cursor, Span};
 use crate::tables::layout::Tables;
 
@@ -20,7 +20,9 @@ pub(in crate::kernel) struct Avx512(());
 impl Backend for Avx512 {
     const NAME: &'static str = "avx512";
     const SIFT: Sift = sift;
+    const PICK: Pick = pick;
     const COUNT: Count = count;
+    const HAS_AVX2: bool = true;
 
     fn detected() -> bool {
         Avx2::detected()
@@ -52,6 +54,11 @@ fn fill<T: Tables>(batch: Batch, slots: Slots, out: &mut Stamping) {
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
 fn sift(filter: &Filter, keys: &[u8], heads: &[u32], rows: &mut Vec<u32>) {
     sift::sift(Avx512(()), filter, keys, heads, rows);
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]
+fn pick(filter: &Filter, blocks: Blocks, picked: &mut Picked) -> usize {
+    sift::pick(Avx512(()), filter, blocks, picked)
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi1,bmi2,popcnt")]

@@ -8,7 +8,7 @@ use super::avx512_deltas::Group;
 use super::sift::{Sifting, list_bits};
 use super::simd::{Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
-use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Slots};
+use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Picked, Slots};
 use crate::kernel::list::Storage;
 use crate::tables::layout::Tables;
 
@@ -25,6 +25,11 @@ impl Avx512 {
             let sums = self.dwords(sums);
             let total = _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums);
             (self.lanes(_mm512_add_epi32(sums, before)), _mm512_add_epi32(total, before))
+        }
+
+        // The entries that have their bits in `passed`, and then zeros. Zen 4 is slow to compress into memory.
+        fn chosen(self, entries: [u32; 16], passed: u16) -> [u32; 16] {
+            self.lanes(_mm512_maskz_compress_epi32(passed, self.dwords(entries)))
         }
 
         fn above(self, bytes: __m512i, bound: u8) -> u64 { _mm512_cmpgt_epu8_mask(bytes, self.splat(bound)) }
@@ -81,5 +86,19 @@ impl Sifting for Avx512 {
             word |= u64::from(passed) << (16 * quarter);
         });
         word
+    }
+
+    #[inline(always)]
+    fn compress(self, passed: u64, first_row: u32, columns: [&[u32; BLOCK]; 2], picked: &mut Picked, count: usize) {
+        let [heads, sums] = columns.map(|column| column.as_chunks().0);
+        unrolled!(for quarter in 0..4 {
+            let own = (passed >> (16 * quarter)) as u16;
+            let before = passed & ((1 << (16 * quarter)) - 1);
+            let place = (count + before.count_ones() as usize) % Picked::MOST;
+            let rows = std::array::from_fn(|lane| first_row.wrapping_add((16 * quarter + lane) as u32));
+            picked.rows[place..][..16].copy_from_slice(&self.chosen(rows, own));
+            picked.heads[place..][..16].copy_from_slice(&self.chosen(heads[quarter], own));
+            picked.sums[place..][..16].copy_from_slice(&self.chosen(sums[quarter], own));
+        });
     }
 }

@@ -38,4 +38,4 @@ mod sift;
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;
 #[cfg(target_arch = "x86_64")]
-pub(super) use {avx2::Avx2, avx512::Avx512, lookup::Lookup};
+pub(super) use {avx2::Avx2, avx2::with_avx2, avx512::Avx512, lookup::Lookup};

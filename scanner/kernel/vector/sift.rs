@@ -1,8 +1,8 @@
-//! What analyses ask of columns on x86, written once for both instruction sets: a filter's rows, and counts of keys.
+//! What analyses ask of columns on x86, written once for both instruction sets: the tokens that pass a filter, and counts of keys.
 
 use super::simd::{Simd, Starts};
 use crate::kernel::batch::Batch;
-use crate::kernel::columns::{BLOCK, Filter, MaskClasses, Tally, sift_portably};
+use crate::kernel::columns::{BLOCK, Blocks, Filter, MaskClasses, Picked, Tally, pick_portably, sift_portably};
 use crate::kernel::list::{List, Storage};
 
 /// The rows whose bits are listed together.
@@ -12,6 +12,10 @@ const GROUP: usize = 4 * BLOCK;
 pub(super) trait Sifting: Simd {
     /// A bit for each of a block's tokens that passes.
     fn sift_block(self, filter: &MaskClasses, keys: &[u8; BLOCK], heads: &[u32; BLOCK]) -> u64;
+
+    /// Writes the row, head and sum of each token of a block that has its bit in `passed`, from `picked`'s entry
+    /// `count` on. It may write one vector of leftovers after them.
+    fn compress(self, passed: u64, first_row: u32, columns: [&[u32; BLOCK]; 2], picked: &mut Picked, count: usize);
 }
 
 /// See [`Sift`](crate::kernel::columns::Sift).
@@ -29,6 +33,20 @@ pub(super) fn sift(simd: impl Sifting, filter: &Filter, keys: &[u8], heads: &[u3
         list_bits(simd, &words, keys.len(), &mut indices);
         rows.extend(indices.iter().map(|&index| first_row + u32::from(index)));
     }
+}
+
+/// See [`Pick`](crate::kernel::columns::Pick).
+#[inline(always)]
+pub(super) fn pick(simd: impl Sifting, filter: &Filter, blocks: Blocks, picked: &mut Picked) -> usize {
+    let Some(classes) = &filter.classes else { return pick_portably(filter, blocks, picked) };
+    let mut count = 0;
+    let columns = blocks.keys.as_chunks().0.iter().zip(blocks.heads.as_chunks().0).zip(blocks.sums.as_chunks().0);
+    for (index, ((keys, heads), sums)) in columns.enumerate() {
+        let passed = simd.sift_block(classes, keys, heads);
+        simd.compress(passed, blocks.first_row + (BLOCK * index) as u32, [heads, sums], picked, count);
+        count += passed.count_ones() as usize;
+    }
+    count
 }
 
 /// Appends the index of each set bit of `words`, none of which lies past the first `len`.

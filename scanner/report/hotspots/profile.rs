@@ -109,7 +109,11 @@ impl Profile {
         if piece.is_first() {
             wave.restart(piece.wave().start());
         }
-        wave.add(piece.records(), program, kernel);
+        if piece.is_nowhere {
+            wave.add_unplaced(piece.records(), kernel);
+        } else {
+            wave.add(piece.records(), program, kernel);
+        }
 
         kernel.fit.has_rival |= piece.has_rival;
         kernel.fit.unfit_records += piece.unfit_records();
@@ -132,6 +136,14 @@ fn entry<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
         items.resize_with(index + 1, T::default);
     }
     &mut items[index]
+}
+
+/// What a record adds. `busy_until` is the latest end among its wave's records, and takes in its own.
+#[inline(always)]
+fn totals_of(record: &InstructionRecord, busy_until: &mut u64) -> Totals {
+    let idle = select_unpredictable(record.start > *busy_until, record.start.wrapping_sub(*busy_until), 0);
+    *busy_until = select_unpredictable(record.end() > *busy_until, record.end(), *busy_until);
+    Totals { hits: 1, latency: record.duration, stall: record.stall, idle }
 }
 
 impl KernelSums {
@@ -219,6 +231,35 @@ impl WaveSums {
         }
     }
 
+    /// As [`add`](Self::add), for records of which none has an address.
+    #[inline(never)]
+    fn add_unplaced(&mut self, records: &[InstructionRecord], kernel: &mut KernelSums) {
+        let Some(first) = records.first() else { return };
+        let mut busy_until = self.busy_until.unwrap_or(first.start);
+        // The wave's totals grow by as much as the kernel's.
+        self.totals += kernel.unplaced.iter().copied().sum::<Totals>().negated();
+        for record in records {
+            let totals = totals_of(record, &mut busy_until);
+            if record.note == Note::Nothing {
+                kernel.unplaced[usize::from(record.class.number())] += totals;
+            } else {
+                self.add_noted(record, totals.idle, kernel);
+            }
+        }
+        self.totals += kernel.unplaced.iter().copied().sum();
+        self.busy_until = Some(busy_until);
+        self.has_gap |= records.iter().any(|record| record.class != RecordClass::Trap);
+    }
+
+    #[cold]
+    fn add_noted(&mut self, record: &InstructionRecord, idle: u64, kernel: &mut KernelSums) {
+        let totals = Totals { hits: 1, latency: record.duration, stall: record.stall, idle };
+        kernel.add_unplaced(record.class, record.note, totals);
+        if record.note != Note::Replayed {
+            self.totals += totals;
+        }
+    }
+
     /// Adds each record to its instruction's totals. Lists in `further` the position and the idle time of those that have
     /// more to add, and returns how many they are. Nothing here branches on a record.
     #[inline(never)]
@@ -234,13 +275,11 @@ impl WaveSums {
         let plain = &program.plain[..by_number.len()];
         let mut count = 0;
         for (position, record) in block.iter().enumerate() {
-            let idle = select_unpredictable(record.start > busy_until, record.start.wrapping_sub(busy_until), 0);
-            busy_until = select_unpredictable(record.end() > busy_until, record.end(), busy_until);
-            let totals = Totals { hits: 1, latency: record.duration, stall: record.stall, idle };
+            let totals = totals_of(record, &mut busy_until);
             of_wave += totals;
             let number = record.site as usize;
             by_number[number] += totals;
-            further[count % BLOCK] = (position, idle);
+            further[count % BLOCK] = (position, totals.idle);
             count += usize::from(plain[number] != Some(record.class));
         }
         self.totals = of_wave;

@@ -5,13 +5,16 @@
 //! token names an entry that is still empty, the batch's **opening** runs to there, and the thread starts again after
 //! it. The opening, mostly a few tokens, is read in stream order, with the true list.
 
-use super::block::Block;
-use super::issue::{Issue, Packed, Times};
-use super::plain::{Plain, in_head};
+use std::ops::Range;
+
+use super::issue::{Issue, Meaning, Packed, Times};
 use crate::analysis::TracedSlots;
-use crate::analysis::instruction::InstructionTokens;
+use crate::analysis::instruction::{InstructionTokens, immediate_slots};
+use crate::analysis::plain::{Code, Plain, in_head, op};
 use crate::analysis::recent_waves::ShortList;
-use crate::kernel::{Columns, Filter};
+use crate::analysis::traced::{Numbering, slot_number};
+use crate::kernel::{Columns, Filter, Picked};
+use crate::tables::InstructionClass;
 use crate::tables::meaning::{Role, Rule, Signal};
 use crate::token::{Arch, Fact, Index, Token};
 
@@ -26,6 +29,8 @@ pub(super) struct Tables {
     /// Passes the tokens that may be instructions, or state facts.
     filter: Filter,
     plain: Plain,
+    /// By a code's op.
+    meanings: Box<[Meaning; op::COUNT]>,
     /// By key: whether the token can be an instruction.
     issues: [bool; 256],
     /// By key: whether the token can come between one wave's instructions and another's, or hide some.
@@ -45,7 +50,8 @@ impl Tables {
             index,
             traced,
             filter: Filter::of_flags(flags),
-            plain: Plain::new(arch),
+            plain: Plain::new(arch, Numbering::WIDE),
+            meanings: Box::new(std::array::from_fn(|op| Meaning::of(index, op as u16))),
             issues: plays(Role::is_instruction),
             interrupts: plays(|role| {
                 matches!(role, Role::WaveStart { .. } | Role::WaveEnd { .. } | Role::Signal(Signal::Loss))
@@ -78,15 +84,15 @@ pub(super) struct Reader {
     /// Reads the instructions that are not plain. It follows a list of recent waves that `list` cannot.
     others: InstructionTokens,
     list: ShortList,
-    block: Box<Block>,
+    picked: Box<Picked>,
+    codes: Vec<Code>,
+    instructions: Vec<Packed>,
 }
 
 /// One thread's findings in its latest batch.
 #[derive(Default)]
 pub(super) struct Batch {
-    /// The rows that pass the filter.
-    rows: Vec<u32>,
-    /// How many of those are left to be read in stream order.
+    /// How many rows are left to be read in stream order.
     opening: usize,
     /// Has the findings in the others.
     rest: Option<Reader>,
@@ -100,21 +106,16 @@ impl Batch {
     /// Reads all that needs nothing from the batches before.
     pub(super) fn read(&mut self, tables: &Tables, columns: &Columns) {
         let reader = self.rest.get_or_insert_with(|| Reader::new(tables));
-        columns.sift(&tables.filter, &mut self.rows);
         self.opening = 0;
-        if !tables.has_list() {
-            reader.read::<false>(tables, columns, &self.rows, false);
-            return;
-        }
-        let starts = if tables.plain.covers_list { MOST_STARTS } else { 0 };
+        let starts = if tables.has_list() && !tables.plain.covers_list() { 0 } else { MOST_STARTS };
         for _ in 0..starts {
             reader.list = ShortList::NEW;
-            let Some(taken) = reader.read::<true>(tables, columns, &self.rows[self.opening..], true) else { return };
+            let Some(row) = reader.read(tables, columns, self.opening..columns.len(), true) else { return };
             reader.forget();
-            self.opening += taken;
+            self.opening = row + 1;
         }
         reader.list = ShortList::NEW;
-        self.opening = self.rows.len();
+        self.opening = columns.len();
     }
 
     /// Reads the opening, and hands its findings and then the rest's to `join`. Call it in stream order.
@@ -129,7 +130,7 @@ impl Batch {
         if tables.has_list() {
             let reader = openings.0.get_or_insert_with(|| Reader::new(tables));
             if self.opening > 0 {
-                reader.read::<true>(tables, columns, &self.rows[..self.opening], false);
+                reader.read(tables, columns, 0..self.opening, false);
                 join(reader);
             }
             reader.list.append(rest.list);
@@ -145,7 +146,9 @@ impl Reader {
             issue: Issue::default(),
             others: InstructionTokens::new(tables.arch),
             list: ShortList::NEW,
-            block: Box::new(Block::new()),
+            picked: Box::default(),
+            codes: vec![Code::default(); Picked::MOST],
+            instructions: vec![Packed::NOT_PLAIN; Picked::MOST],
         }
     }
 
@@ -156,34 +159,48 @@ impl Reader {
         self.issue.take_unplaced();
     }
 
-    /// Reads the tokens in `rows`, and follows the list of recent waves if `HAS_LIST`. With `stops_at_empty` it stops
-    /// after the first token that names an empty entry, and gives the number of rows that it took.
-    fn read<const HAS_LIST: bool>(
-        &mut self,
-        tables: &Tables,
-        columns: &Columns,
-        rows: &[u32],
-        stops_at_empty: bool,
-    ) -> Option<usize> {
-        let mut plain_reader = columns.reader();
+    /// Reads the tokens in `rows`. With `stops_at_empty` it stops at the first that names an empty entry of the list of
+    /// recent waves, and gives its row.
+    fn read(&mut self, tables: &Tables, columns: &Columns, rows: Range<usize>, stops_at_empty: bool) -> Option<usize> {
+        let backend = columns.backend();
+        let mut picker = columns.picker(&tables.filter, rows);
         let mut whole_reader = columns.reader();
         self.issue.times = Times::NONE;
-        for (first, rows) in (0..).step_by(Block::LEN).zip(rows.chunks(Block::LEN)) {
-            self.block.read::<HAS_LIST>(&tables.plain, &mut plain_reader, rows);
-            if HAS_LIST && let Some(index) = self.block.follow(&tables.plain, &mut self.list, stops_at_empty) {
-                return Some(first + index + 1);
+        while picker.pick(&mut self.picked) {
+            let len = self.picked.rows().len();
+            let codes = &mut self.codes[..len];
+            tables.plain.read(backend, self.picked.heads(), codes);
+            if let Some(index) = tables.plain.follow_list(backend, &mut self.list, codes, stops_at_empty) {
+                return Some(self.picked.rows()[index] as usize);
             }
+            Meaning::pack(&tables.meanings, codes, &mut self.instructions);
             let mut done = 0;
-            while done < rows.len() {
-                done += self.issue.add(&self.block.instructions[done..rows.len()], &self.block.times[done..]);
-                if let Some(&row) = rows.get(done) {
+            loop {
+                done += self.issue.add(&self.instructions[done..len], &self.picked.times()[done..]);
+                let Some(&row) = self.picked.rows().get(done) else { break };
+                if !self.read_immediates(tables, self.picked.heads()[done], self.picked.times()[done]) {
                     self.read_whole(tables, &whole_reader.read(row as usize).token());
-                    done += 1;
                 }
+                done += 1;
             }
         }
         self.issue.hand_over_all(self.facts.len());
         None
+    }
+
+    /// Reads a token whose head has immediates of any number of slots and nothing else, and gives whether it is one.
+    #[inline]
+    fn read_immediates(&mut self, tables: &Tables, head: u32, time: u64) -> bool {
+        let [Rule { when, role, .. }] = tables.index.rules(head as u8) else { return false };
+        let (Role::Immediates { simd, waves: slots } | Role::Issue { simd, slots, .. }) = *role else { return false };
+        if when.mask != 0 || !when.holds(0) || !in_head(simd) || !in_head(slots) {
+            return false;
+        }
+        for slot in immediate_slots(role, head.into()) {
+            let slot = slot_number(simd.of(head.into()), slot.into());
+            self.issue.add_any(Packed::new(Some(slot), Some(InstructionClass::Immediate)), time);
+        }
+        true
     }
 
     /// Reads a token that is not plain.

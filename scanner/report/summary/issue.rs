@@ -5,21 +5,23 @@ use std::mem;
 
 use super::mix::Counts;
 use crate::analysis::instruction::may_be_release;
+use crate::analysis::plain::{Code, op};
 use crate::analysis::traced::SLOTS;
 use crate::tables::InstructionClass;
+use crate::token::Index;
 
 /// Stands for the slot of an instruction that belongs to no traced wave.
-const NO_SLOT: usize = SLOTS;
+const NO_SLOT: usize = Code::NO_SLOT as usize;
 /// Stands for the slot of a token that must be read in full.
 const NOT_PLAIN: usize = SLOTS + 1;
 const ALL_SLOTS: usize = SLOTS + 2;
 
 /// An instruction in 16 bits: the number of its slot, above the index of its class.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Packed(pub(super) u16);
+pub(super) struct Packed(u16);
 
 impl Packed {
-    pub(super) const CLASS_BITS: u32 = 5;
+    const CLASS_BITS: u32 = 5;
     /// The indices that fit. One past the last class marks a token that reports no instruction.
     const CLASSES: usize = 1 << Self::CLASS_BITS;
     /// Stands for a token that must be read in full.
@@ -32,17 +34,6 @@ impl Packed {
         Self((slot * Self::CLASSES + class) as u16)
     }
 
-    /// Adds `wave` to the number of the slot.
-    #[inline(always)]
-    pub(super) fn in_wave(self, wave: u8) -> Self {
-        Self(self.0 + (u16::from(wave) << Self::CLASS_BITS))
-    }
-
-    /// The same class, in no slot.
-    pub(super) fn unplaced(self) -> Self {
-        Self((NO_SLOT * Self::CLASSES + self.class()) as u16)
-    }
-
     #[inline(always)]
     fn slot(self) -> usize {
         usize::from(self.0) / Self::CLASSES
@@ -51,6 +42,40 @@ impl Packed {
     #[inline(always)]
     fn class(self) -> usize {
         usize::from(self.0) % Self::CLASSES
+    }
+}
+
+/// What the codes with one op mean.
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+pub(super) struct Meaning {
+    /// The instruction, in slot 0 if it counts for the slot that its code names.
+    packed: Packed,
+    /// If it does, what moves the slot's number to its place. Otherwise 0.
+    slot_factor: u16,
+}
+
+impl Meaning {
+    pub(super) fn of(index: &Index, op: u16) -> Self {
+        let class = match op {
+            _ if op < op::WHOLE => index.class(op.into()),
+            op::VECTOR_ALU | op::LISTED.. => Some(InstructionClass::VectorAlu),
+            op::IMMEDIATE => Some(InstructionClass::Immediate),
+            _ => return Self { packed: Packed::NOT_PLAIN, slot_factor: 0 },
+        };
+        match class {
+            None | Some(InstructionClass::OtherSimd) => Self { packed: Packed::new(None, class), slot_factor: 0 },
+            _ => Self { packed: Packed::new(Some(0), class), slot_factor: Packed::CLASSES as u16 },
+        }
+    }
+
+    /// Writes the instruction of each code to the start of `instructions`.
+    #[inline(never)]
+    pub(super) fn pack(by_op: &[Self; op::COUNT], codes: &[Code], instructions: &mut [Packed]) {
+        for (instruction, code) in instructions.iter_mut().zip(codes) {
+            let meaning = &by_op[usize::from(code.op())];
+            *instruction = Packed(code.slot() * meaning.slot_factor + meaning.packed.0);
+        }
     }
 }
 

@@ -16,7 +16,6 @@
 //! ```
 
 mod batch;
-mod block;
 mod engine;
 mod issue;
 mod join;
@@ -24,7 +23,6 @@ mod kernels;
 mod limit;
 mod lives;
 mod mix;
-mod plain;
 mod unit;
 mod verdict;
 #[cfg(feature = "report")]

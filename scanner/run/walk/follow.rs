@@ -68,6 +68,33 @@ impl Default for Cursor {
     }
 }
 
+impl Cursor {
+    /// Moves past the stretch's settled records if none of them can get an address, and gives whether it did.
+    pub(super) fn pass_over(&mut self, stretch: &Stretch) -> bool {
+        let end = stretch.position + stretch.settled as u64;
+        let stays_nowhere = self.at == NOWHERE
+            && !matches!(self.gap, Gap::PastEnd(_))
+            && self.position == stretch.position
+            && stretch.anchors.first().is_none_or(|anchor| anchor.record >= end);
+        if stays_nowhere {
+            self.unfit = 0;
+            self.after_loss = 0;
+            self.count_unplaced(stretch.settled);
+            self.position = end;
+            self.last_end = stretch.records[..stretch.settled].last().map(InstructionRecord::end).or(self.last_end);
+        }
+        stays_nowhere
+    }
+
+    fn count_unplaced(&mut self, records: usize) {
+        match self.gap {
+            Gap::Misfit => self.unfit += records as u64,
+            Gap::Loss => self.after_loss += records as u64,
+            Gap::NoCode | Gap::PastEnd(_) => {}
+        }
+    }
+}
+
 pub(super) struct Follower<'a, S> {
     pub(super) rules: Rules,
     pub(super) program: &'a mut Program,
@@ -123,20 +150,14 @@ impl<S: CodeSource> Follower<'_, S> {
     fn run_straight(&mut self, records: &[InstructionRecord]) -> usize {
         let first = self.cursor.at;
         if first == NOWHERE {
-            let count = records.len() as u64;
-            match self.cursor.gap {
-                Gap::PastEnd(_) => return 0,
-                Gap::Misfit => self.cursor.unfit += count,
-                Gap::Loss => self.cursor.after_loss += count,
-                Gap::NoCode => {}
+            if matches!(self.cursor.gap, Gap::PastEnd(_)) {
+                return 0;
             }
+            self.cursor.count_unplaced(records.len());
             self.placed.extend_from_slice(records);
             return records.len();
         }
-        let expected = &self.program.straight[first as usize..];
-        let count = records.iter().zip(expected).take_while(|(record, class)| Some(record.class) == **class).count();
-        let numbered = records[..count].iter().zip(first..first + count as u32);
-        self.placed.extend(numbered.map(|(record, site)| InstructionRecord { site, ..*record }));
+        let count = copy_straight(records, first, &self.program.straight[first as usize..], self.placed);
         self.cursor.at += count as u32;
         self.cursor.passed_barrier_wait &= count == 0;
         count
@@ -311,6 +332,28 @@ impl<S: CodeSource> Follower<'_, S> {
         }
         self.step(&[InstructionRecord { start: start + 1, duration: next.duration - 1, ..next }])
     }
+}
+
+/// Appends the first records for as long as they have the `expected` classes, at the instructions from the number
+/// `first` on. Returns how many.
+#[inline(always)]
+fn copy_straight(
+    records: &[InstructionRecord],
+    first: u32,
+    expected: &[Option<RecordClass>],
+    placed: &mut Vec<InstructionRecord>,
+) -> usize {
+    let len = records.len().min(expected.len());
+    placed.reserve(len);
+    let spare = &mut placed.spare_capacity_mut()[..len];
+    let mut count = 0;
+    while count < len && Some(records[count].class) == expected[count] {
+        spare[count].write(records[count]).site = first + count as u32;
+        count += 1;
+    }
+    // SAFETY: the loop wrote the first `count` spare slots.
+    unsafe { placed.set_len(placed.len() + count) };
+    count
 }
 
 /// One reading of the records after a wait at a barrier.

@@ -127,7 +127,7 @@ impl<S: CodeSource> Walk<S> {
         const BATCH: usize = 1 << 14;
         for batch in tokens.chunks(BATCH) {
             self.preparer.prepare(batch, &mut self.events);
-            self.recorder.push(&self.events, &mut self.findings);
+            self.recorder.push(&mut self.events, &mut self.findings);
             let Ok(()) = self.walker.visit(&mut self.findings, never_failing(&mut visit));
         }
     }

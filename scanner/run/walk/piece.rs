@@ -17,6 +17,8 @@ pub struct Piece<'a> {
     pub(super) wave: &'a TracedWave,
     pub(super) kernel: (KernelId, &'a GpuKernel),
     pub(super) records: &'a [InstructionRecord],
+    /// If so, no record has an address.
+    pub(crate) is_nowhere: bool,
     pub(super) cursor: &'a Cursor,
     pub(super) is_first: bool,
     pub(super) is_last: bool,

@@ -76,7 +76,7 @@ impl<S: CodeSource> Walker<S> {
     }
 
     /// Walks a wave's next records, unless it needs more to choose the wave's code. It then keeps them for the next call.
-    pub(super) fn walk(&mut self, stretch: &Stretch) -> Option<Piece<'_>> {
+    pub(super) fn walk<'a>(&'a mut self, stretch: &'a Stretch) -> Option<Piece<'a>> {
         let slot = stretch.slot;
         if self.by_slot.len() <= slot {
             self.by_slot.resize_with(slot + 1, || None);
@@ -89,18 +89,25 @@ impl<S: CodeSource> Walker<S> {
             self.undecided[slot] = gathered.or_else(|| Some(Box::new(stretch.clone())));
             return None;
         }
-        let stretch = gathered.as_deref().unwrap_or(stretch);
         let is_last = stretch.is_last;
         let walking = self.by_slot[slot].as_mut()?;
         walking.wave = stretch.wave;
         let program = &mut self.programs[walking.choice.program];
-        let supply = Supply { source: &mut self.source, room: &mut self.room };
-        Follower { rules: self.rules, program, supply, cursor: &mut walking.cursor, placed: &mut self.placed }
-            .follow(stretch, stretch.settled);
+        let is_nowhere = gathered.is_none() && walking.cursor.pass_over(stretch);
+        let records = if is_nowhere {
+            &stretch.records[..stretch.settled]
+        } else {
+            let stretch = gathered.as_deref().unwrap_or(stretch);
+            let supply = Supply { source: &mut self.source, room: &mut self.room };
+            Follower { rules: self.rules, program, supply, cursor: &mut walking.cursor, placed: &mut self.placed }
+                .follow(stretch, stretch.settled);
+            &self.placed
+        };
         Some(Piece {
             wave: &walking.wave,
             kernel: (walking.kernel, self.kernels.get(walking.kernel)),
-            records: &self.placed,
+            records,
+            is_nowhere: is_nowhere || program.sites.is_empty(),
             cursor: &walking.cursor,
             is_first,
             is_last,

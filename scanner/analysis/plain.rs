@@ -1,0 +1,301 @@
+//! Plain tokens, which are most of a busy trace: those whose head says one thing of the traced unit's waves, and nothing
+//! else.
+//!
+//! Kinds come in no order that a branch predictor can learn. So each key has a **recipe**, which says where in the head
+//! the slot and the op lie, and one loop with no branch, which the compiler turns into vector code, follows the recipes.
+
+use std::ops::RangeInclusive;
+
+use super::RecentWaves;
+use super::recent_waves::{Move, ShortList};
+use super::traced::{Numbering, SLOTS};
+use crate::kernel::{Columns, Kernel};
+use crate::tables::meaning::{Narrow, Role, Rule};
+use crate::token::{Arch, Index, OPS};
+
+/// What a [`Code`] reports in place of an instruction token's op.
+pub(crate) mod op {
+    const FIRST: u16 = super::OPS as u16;
+    /// The token is not plain, and must be read whole.
+    pub(crate) const WHOLE: u16 = FIRST;
+    pub(crate) const VECTOR_ALU: u16 = FIRST + 1;
+    pub(crate) const IMMEDIATE: u16 = FIRST + 2;
+    pub(crate) const READY: u16 = FIRST + 3;
+    /// Added to the last two where a token names no slot or several. The code then has a bit for each slot.
+    pub(crate) const EACH: u16 = 2;
+    /// From here on, a vector instruction that names its wave by the list of recent waves, with the field that does so.
+    pub(crate) const LISTED: u16 = READY + EACH + 1;
+    /// Every op is below this.
+    pub(crate) const COUNT: usize = LISTED as usize + (1 << super::POSITION_BITS);
+}
+
+/// The widest field by which a plain token names a position in the list of recent waves.
+const POSITION_BITS: u32 = 6;
+
+/// What a token says: an op, above the number of a slot.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Code(u32);
+
+impl Code {
+    /// The slot of a token that names an empty entry of the list of recent waves.
+    pub(crate) const NO_SLOT: u16 = SLOTS as u16;
+
+    #[inline(always)]
+    pub(crate) fn new(slot: u16, op: u16) -> Self {
+        Self(u32::from(op) << u16::BITS | u32::from(slot))
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(self) -> u16 {
+        self.0 as u16
+    }
+
+    #[inline(always)]
+    pub(crate) fn op(self) -> u16 {
+        (self.0 >> u16::BITS) as u16
+    }
+
+    /// A bit for each of at most 32 codes whose op is in `ops`.
+    #[inline(always)]
+    fn find(codes: &[Self], ops: &RangeInclusive<u16>) -> u32 {
+        let first = Self::new(0, *ops.start()).0 as i32;
+        let last = Self::new(u16::MAX, *ops.end()).0 as i32;
+        let bit = |index: usize, code: Self| u32::from((first..=last).contains(&(code.0 as i32))) << index;
+        // With a fixed length, this becomes vector code.
+        match codes.first_chunk::<32>() {
+            Some(codes) => (0..32).fold(0, |bits, index| bits | bit(index, codes[index])),
+            None => (0..codes.len()).fold(0, |bits, index| bits | bit(index, codes[index])),
+        }
+    }
+
+    /// Visits the index of each code whose op is in `ops`.
+    #[cfg(feature = "disasm")]
+    #[inline(always)]
+    pub(crate) fn find_each(codes: &[Self], ops: RangeInclusive<u16>, mut visit: impl FnMut(usize)) {
+        for (first, group) in (0..).step_by(32).zip(codes.chunks(32)) {
+            set_bits(Self::find(group, &ops)).for_each(|bit| visit(first + bit));
+        }
+    }
+}
+
+/// The position of each bit of `mask` that is set, from the lowest.
+#[inline(always)]
+pub(crate) fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(bit)
+    })
+}
+
+/// How to make a code of a head. From the lowest bit, it has a left and a right shift that cut out the slot, the same
+/// for the op, what is added to the op, and whether the slot's field has a bit for each slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Recipe(u32);
+
+impl Recipe {
+    const WHOLE: Self = Self::new(Narrow::ABSENT, Narrow::ABSENT, op::WHOLE, false);
+
+    const fn new(slot: Narrow, op: Narrow, first_op: u16, is_mask: bool) -> Self {
+        /// With no field, they leave the head's top bit, which is cleared.
+        const fn shifts(field: Narrow) -> u32 {
+            match field.width() {
+                0 => 31 << 5,
+                width => (32 - width - field.start as u32) | (32 - width) << 5,
+            }
+        }
+        Self(shifts(slot) | shifts(op) << 10 | (first_op as u32) << 20 | (is_mask as u32) << 31)
+    }
+
+    /// `spread` makes a slot's number of the fields for its SIMD and its wave.
+    #[inline(always)]
+    fn follow(self, head: u32, spread: impl Fn(u32) -> u32) -> Code {
+        let cut = |shifts: u32| (head & u32::MAX >> 1).wrapping_shl(shifts).wrapping_shr(shifts >> 5);
+        let slots = cut(self.0);
+        let op = cut(self.0 >> 10) + (self.0 >> 20) % (1 << 11);
+        // Vectors cannot count zeros, but the exponent of a float tells the highest bit.
+        let highest_bit = ((slots as i32 as f32).to_bits() >> 23).wrapping_sub(127);
+        let has_one_bit = (slots ^ slots.wrapping_sub(1)) > slots.wrapping_sub(1);
+        let of_mask = if has_one_bit { highest_bit } else { slots + (u32::from(op::EACH) << u16::BITS) };
+        let is_mask = (self.0 as i32) < 0;
+        Code((op << u16::BITS) + if is_mask { of_mask } else { spread(slots) })
+    }
+}
+
+/// Reads the plain tokens of one generation.
+pub(crate) struct Plain {
+    by_key: Box<[Recipe; 256]>,
+    /// The bits of a token's field for its wave, and how far a slot's number has its SIMD above the end of those.
+    wave_bits: u32,
+    simd_gap: u32,
+    list: Option<ListUse>,
+}
+
+/// What plain tokens do to the list of recent waves.
+struct ListUse {
+    /// The ops that bear on it.
+    ops: Vec<RangeInclusive<u16>>,
+    by_op: Box<[Move; op::COUNT]>,
+}
+
+impl Plain {
+    /// Slots are numbered by `numbering`, which must have room for those that the generation's tokens name.
+    pub(crate) fn new(arch: Arch, numbering: Numbering) -> Self {
+        let index = arch.meaning();
+        let wave_bits = Numbering::dense(index).slot_bits();
+        let mut by_key = Box::new(std::array::from_fn(|key| recipe(index.rules(key as u8), wave_bits)));
+        let list = RecentWaves::new(arch).and_then(|recent| ListUse::adapt(index, &recent, &mut by_key));
+        Self { by_key, wave_bits, simd_gap: numbering.slot_bits() - wave_bits, list }
+    }
+
+    #[cfg(feature = "disasm")]
+    pub(crate) fn is_plain(&self, key: u8) -> bool {
+        self.by_key[usize::from(key)] != Recipe::WHOLE
+    }
+
+    /// Whether there is a list of recent waves, and [`follow_list`](Self::follow_list) can follow it. Where it cannot,
+    /// no token that bears on the list is plain.
+    pub(crate) fn covers_list(&self) -> bool {
+        self.list.is_some()
+    }
+
+    /// Fills `codes` with that of each head.
+    pub(crate) fn read(&self, backend: Kernel, heads: &[u32], codes: &mut [Code]) {
+        #[inline(always)]
+        fn read(plain: &Plain, heads: &[u32], codes: &mut [Code]) {
+            // Vectors are slow to look things up, so that has a loop of its own.
+            for (code, &head) in codes.iter_mut().zip(heads) {
+                code.0 = plain.by_key[usize::from(head as u8)].0;
+            }
+            let Plain { wave_bits, simd_gap, .. } = *plain;
+            let wave_mask = (1 << wave_bits) - 1;
+            let spread = |slot: u32| (slot & !wave_mask) << simd_gap | slot & wave_mask;
+            for (code, &head) in codes.iter_mut().zip(heads) {
+                *code = Recipe(code.0).follow(head, spread);
+            }
+        }
+        backend.run(
+            #[inline(always)]
+            || read(self, heads, codes),
+        );
+    }
+
+    /// Takes `list` through the codes, and gives them the slots that they name by it.
+    ///
+    /// One that names an empty entry gets [`Code::NO_SLOT`]. With `stops_at_empty` it stops there, and gives its index.
+    pub(crate) fn follow_list(
+        &self,
+        backend: Kernel,
+        list: &mut ShortList,
+        codes: &mut [Code],
+        stops_at_empty: bool,
+    ) -> Option<usize> {
+        let uses = self.list.as_ref()?;
+        backend.run(
+            #[inline(always)]
+            || uses.follow(list, codes, stops_at_empty),
+        )
+    }
+}
+
+/// The recipe for the tokens that play these roles.
+fn recipe(rules: &[Rule], wave_bits: u32) -> Recipe {
+    let [Rule { when, role, .. }] = rules else { return Recipe::WHOLE };
+    let (simd, slots, op, first_op) = match *role {
+        _ if when.mask != 0 || !when.holds(0) => return Recipe::WHOLE,
+        Role::Instruction { simd, wave, op } if op.mask != 0 => (simd, wave, op, 0),
+        Role::VectorAlu { simd, wave } => (simd, wave, Narrow::ABSENT, op::VECTOR_ALU),
+        Role::Immediate { simd, wave } => (simd, wave, Narrow::ABSENT, op::IMMEDIATE),
+        Role::Immediates { simd, waves } => (simd, waves, Narrow::ABSENT, op::IMMEDIATE),
+        Role::Ready { simd, waves } => (simd, waves, Narrow::ABSENT, op::READY),
+        _ => return Recipe::WHOLE,
+    };
+    let is_mask = matches!(role, Role::Immediates { .. } | Role::Ready { .. });
+    // A SIMD's field that comes right after the wave's is cut out with it.
+    let adjoins = !is_mask && slots.width() == wave_bits && u32::from(simd.start) == u32::from(slots.start) + wave_bits;
+    let slots = Narrow { mask: slots.mask | simd.mask << wave_bits, ..slots };
+    let fits = (simd.mask == 0 || adjoins) && (1..=u16::BITS).contains(&slots.width()) && in_head(slots) && in_head(op);
+    if fits { Recipe::new(slots, op, first_op, is_mask) } else { Recipe::WHOLE }
+}
+
+pub(crate) fn in_head(field: Narrow) -> bool {
+    u32::from(field.start) + field.width() <= Columns::HEAD_BITS
+}
+
+impl ListUse {
+    /// Changes the recipes of the keys that bear on `recent`. Unless all of them can be plain, none is.
+    fn adapt(index: &Index, recent: &RecentWaves, by_key: &mut [Recipe; 256]) -> Option<Self> {
+        let adapted = Self::try_to_adapt(index, recent, by_key);
+        if adapted.is_none() {
+            let users = (0..=u8::MAX).filter(|&key| recent.selector(key).is_some());
+            users.for_each(|key| by_key[usize::from(key)] = Recipe::WHOLE);
+        }
+        adapted
+    }
+
+    /// A code must tell by its op alone what it does to the list, and by its slot which wave it puts there.
+    fn try_to_adapt(index: &Index, recent: &RecentWaves, by_key: &mut [Recipe; 256]) -> Option<Self> {
+        let mut by_op = Box::new([Move::default(); op::COUNT]);
+        let mut seen_rows = [false; 256];
+        for (key, recipe) in (0..=u8::MAX).zip(by_key) {
+            let rules = index.rules(key);
+            let Some(selector) = recent.selector(key) else {
+                if rules.iter().any(|rule| matches!(rule.role, Role::Instruction { .. })) {
+                    return None;
+                }
+                continue;
+            };
+            let [Rule { when, role, row }] = rules else { return None };
+            let selector = (u32::from(selector.end) <= Columns::HEAD_BITS).then_some(selector)?;
+            let field = Narrow::at(selector.start..selector.end);
+            let first_op = match (*role, recent.touched_wave(key)) {
+                (Role::Instruction { simd, wave, op }, touched @ Some(_)) if simd.mask == 0 => {
+                    (*recipe != Recipe::WHOLE && op.bits() == Some(selector) && wave.bits() == touched).then_some(0)?
+                }
+                (Role::VectorAlu { simd, wave }, None) if simd.mask | wave.mask == 0 => {
+                    *recipe = Recipe::new(Narrow::ABSENT, field, op::LISTED, false);
+                    (when.mask == 0 && when.holds(0) && field.width() <= POSITION_BITS).then_some(op::LISTED)?
+                }
+                _ => return None,
+            };
+            if !std::mem::replace(&mut seen_rows[usize::from(*row)], true) {
+                for value in 0..=field.mask {
+                    by_op[usize::from(first_op) + value as usize] = recent.move_for(key, value.into());
+                }
+            }
+        }
+
+        let mut ops: Vec<RangeInclusive<u16>> = Vec::new();
+        for op in (0..op::LISTED).filter(|&op| by_op[usize::from(op)].touches) {
+            let first = ops.pop_if(|run| run.end() + 1 == op).map_or(op, |run| *run.start());
+            ops.push(first..=op);
+        }
+        ops.push(op::LISTED..=op::COUNT as u16);
+        recent.is_short().then_some(Self { ops, by_op })
+    }
+
+    #[inline(always)]
+    fn follow(&self, list: &mut ShortList, codes: &mut [Code], stops_at_empty: bool) -> Option<usize> {
+        let mut waves = *list;
+        for (first, group) in (0..).step_by(32).zip(codes.chunks_mut(32)) {
+            let mut users = 0;
+            for ops in &self.ops {
+                users |= Code::find(group, ops);
+            }
+            for index in set_bits(users) {
+                let code = &mut group[index];
+                let moved = self.by_op[usize::from(code.op())];
+                let wave = waves.apply(moved.position, moved.touches, code.slot() as u8);
+                *code = Code::new(wave.into(), code.op());
+                if wave == ShortList::EMPTY || !(moved.names | moved.touches) {
+                    *code = Code::new(Code::NO_SLOT, code.op());
+                    if stops_at_empty && moved.names {
+                        return Some(first + index);
+                    }
+                }
+            }
+        }
+        *list = waves;
+        None
+    }
+}
