@@ -187,21 +187,28 @@ impl Activity {
     /// stays in registers instead of being stored in pieces and loaded whole, which stalls the CPU.
     #[inline(always)]
     pub(crate) fn take(&mut self, record: &impl Record, visit: &mut impl FnMut(u64, Step)) {
-        let time = record.known_time().unwrap_or(0);
         let token = record.capture().unmasked();
         for role in self.index.roles(token as u64) {
-            let Some(fact) = Fact::of(token, role, self.index) else { continue };
-            match fact {
-                Fact::Launch { .. } | Fact::Graphics { .. } | Fact::WaveEnd { .. } if !self.follows_waves => {}
-                Fact::Launch { location, pipe } => self.start_wave(location, Some(pipe), None, time, visit),
-                Fact::WaveEnd { location } => {
-                    self.advance(time);
-                    let resident = self.slots.vacate(location).unwrap_or_else(|| self.slots.unseen(location));
-                    self.end_wave(resident, Some(time), visit);
-                }
-                Fact::Setting { pipe, register, data } => self.registers.write(pipe, register, data),
-                _ => self.take_rare(fact, Position::of(record), visit),
+            if let Some(fact) = Fact::of(token, role, self.index) {
+                self.take_fact(fact, record, visit);
             }
+        }
+    }
+
+    /// Takes in one of the facts that `record` states.
+    #[inline(always)]
+    pub(crate) fn take_fact(&mut self, fact: Fact, record: &impl Record, visit: &mut impl FnMut(u64, Step)) {
+        let time = record.known_time().unwrap_or(0);
+        match fact {
+            Fact::Launch { .. } | Fact::Graphics { .. } | Fact::WaveEnd { .. } if !self.follows_waves => {}
+            Fact::Launch { location, pipe } => self.start_wave(location, Some(pipe), None, time, visit),
+            Fact::WaveEnd { location } => {
+                self.advance(time);
+                let resident = self.slots.vacate(location).unwrap_or_else(|| self.slots.unseen(location));
+                self.end_wave(resident, Some(time), visit);
+            }
+            Fact::Setting { pipe, register, data } => self.registers.write(pipe, register, data),
+            _ => self.take_rare(fact, Position::of(record), visit),
         }
     }
 

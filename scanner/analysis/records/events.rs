@@ -44,6 +44,13 @@ pub(super) struct EventSlice<'a> {
     pub(super) whole: &'a [Token],
 }
 
+impl Events {
+    /// Among these are all the batch's tokens that state a fact.
+    pub(crate) fn whole_tokens(&self) -> &[Token] {
+        &self.in_order.whole
+    }
+}
+
 impl EventList {
     pub(super) fn as_slice(&self) -> EventSlice<'_> {
         EventSlice { codes: &self.codes, times: &self.times, whole: &self.whole }

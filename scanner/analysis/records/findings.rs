@@ -47,6 +47,8 @@ pub(crate) enum Found<'a> {
 /// Steps and stretches, in stream order.
 #[derive(Default)]
 pub(crate) struct Findings {
+    /// Nobody wants the steps.
+    pub(crate) omits_steps: bool,
     items: Vec<Item>,
     /// The large parts of the items, each list in their order.
     launches: Vec<Launch>,
@@ -66,8 +68,11 @@ enum Item {
 }
 
 impl Findings {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_step(&mut self, time: u64, step: Step) {
+        if self.omits_steps {
+            return;
+        }
         let (item, launch) = match step {
             Step::Dispatched(launch) => (Item::Dispatched(time), Some(launch)),
             Step::WaveStarted(wave, launch) => (Item::WaveStarted { time, wave, has_launch: launch.is_some() }, launch),
@@ -78,6 +83,13 @@ impl Findings {
         };
         self.items.push(item);
         self.launches.extend(launch);
+    }
+
+    /// [`add_step`](Self::add_step), as a closure that is always inlined.
+    #[inline(always)]
+    pub(super) fn step_adder(&mut self) -> impl FnMut(u64, Step) {
+        #[inline(always)]
+        |time, step| self.add_step(time, step)
     }
 
     pub(super) fn add_stretch(&mut self, stretch: Stretch) {

@@ -25,35 +25,49 @@ const LOW_BITS: u32 = 0x5555_5555;
 /// What an issue token says of a slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Said {
-    Stalled = 1,
-    Issued = 2,
-    Immediate = 3,
+    Immediate = 0,
+    Issued = 1,
+    Stalled = 3,
 }
 
-/// What one issue token says of one slot, in a word: from the top, the low half of its time, its position in the batch,
-/// and what it says.
+/// In place of a [`Said`], for a state that the spec does not explain.
+const NOTHING: u32 = 2;
+
+/// What one issue token says of one slot.
 #[derive(Clone, Copy)]
-pub(super) struct Mention(pub(super) u64);
+pub(super) struct Mention([u32; 2]);
 
 impl Mention {
-    /// It comes after every position, and says nothing.
-    const END: u64 = (u32::MAX << 2) as u64;
+    /// What is said lies above the token's position in the batch, so that one comparison can test both.
+    const SAID_SHIFT: u32 = 30;
     /// A position after those of all tokens.
-    pub(super) const LAST_POSITION: u32 = u32::MAX / 4;
+    pub(super) const LAST_POSITION: u32 = (1 << Self::SAID_SHIFT) - 1;
+    const END: [u32; 2] = [NOTHING << Self::SAID_SHIFT | Self::LAST_POSITION, 0];
+
+    #[inline(always)]
+    pub(super) fn new(entry: [u32; 2]) -> Self {
+        Self(entry)
+    }
 
     #[inline(always)]
     pub(super) fn says(self, said: Said) -> bool {
-        self.0 % 4 == said as u64
+        self.0[0] >> Self::SAID_SHIFT == said as u32
     }
 
     #[inline(always)]
     pub(super) fn is_before(self, position: u32) -> bool {
-        (self.0 as u32) < 4 * position
+        self.0[0] & Self::LAST_POSITION < position
     }
 
     #[inline(always)]
+    pub(super) fn says_before(self, said: Said, position: u32) -> bool {
+        self.0[0].wrapping_sub((said as u32) << Self::SAID_SHIFT) < position
+    }
+
+    /// The low half of its time.
+    #[inline(always)]
     pub(super) fn low_time(self) -> u64 {
-        self.0 >> u32::BITS
+        self.0[1].into()
     }
 }
 
@@ -64,7 +78,7 @@ pub(super) struct IssueRule {
     when: Condition,
     simd: Narrow,
     states: Narrow,
-    /// Two bits for each state: the number of what it [says](Said), or 0.
+    /// Two bits for each state: the number of what it [says](Said).
     said: u32,
 }
 
@@ -74,7 +88,7 @@ impl IssueRule {
             let Role::Issue { simd, slots: states, issued, immediate, stalled } = rule.role else { return None };
             let meanings = [(Some(issued), Said::Issued), (Some(immediate), Said::Immediate), (stalled, Said::Stalled)];
             let said_by =
-                |state| meanings.iter().find(|(own, _)| *own == Some(state)).map_or(0, |&(_, said)| said as u32);
+                |state| meanings.iter().find(|(own, _)| *own == Some(state)).map_or(NOTHING, |&(_, said)| said as u32);
             let said = (0..4).map(|state| said_by(state) << (2 * state)).sum();
             Some(Self { row: rule.row, when: rule.when, simd, states, said })
         })
@@ -85,10 +99,10 @@ impl IssueRule {
         Filter::of_flags(|key| if is_own(key) { Filter::ALWAYS } else { 0 })
     }
 
-    /// The number of what the state in the two lowest bits says.
+    /// What the state in the two lowest bits says, in its place in a [`Mention`].
     #[inline(always)]
     fn said_by(&self, states: u32) -> u32 {
-        (self.said >> (2 * (states % 4))) % 4
+        self.said >> (2 * (states % 4)) << Mention::SAID_SHIFT
     }
 
     /// Whether every token of the row is an issue token, whose head has all that it says.
@@ -101,7 +115,7 @@ impl IssueRule {
 #[derive(Default)]
 pub(super) struct IssueLists {
     /// Each list has room for a mention by every token. The system supplies only the pages that are used.
-    pub(super) mentions: Vec<u64>,
+    pub(super) mentions: Vec<[u32; 2]>,
     room: usize,
     /// The positions from which the high half of the time has each value.
     high_times: Vec<(u32, u64)>,
@@ -140,7 +154,7 @@ impl IssueLists {
             if self.room < tokens + LOOK_AHEAD {
                 // The odd cache line keeps the ends of the lists from all competing for one set of the cache.
                 self.room = (tokens + LOOK_AHEAD).next_power_of_two() + 8;
-                self.mentions = vec![0; self.start_of(numbering.count())];
+                self.mentions = vec![[0; 2]; self.start_of(numbering.count())];
             }
             tokens = self.fill_if_room(batch, filter, picked, rule, numbering);
             if tokens + LOOK_AHEAD <= self.room {
@@ -187,7 +201,7 @@ impl IssueLists {
                     block.read(rule, picked);
                 },
             );
-            block.distribute(picked.rows().len(), rule, &mut ends, &mut self.mentions);
+            block.distribute(picked.rows(), rule, &mut ends, &mut self.mentions);
         });
         for slot in 0..numbering.count() {
             let end = place_of(slot).map_or(self.start_of(slot), |place| ends[place]);
@@ -203,16 +217,15 @@ struct Block {
     first_places: [u32; Picked::MOST],
     /// The slots' states, of which the usual mentions are then taken out.
     states: [u32; Picked::MOST],
-    /// A mention by each token that says nothing.
-    blanks: [u64; Picked::MOST],
-    /// For each of the usual mentions: the place of its slot, and what it says.
-    places: [[u8; Picked::MOST]; USUAL_MOST],
-    said: [[u8; Picked::MOST]; USUAL_MOST],
+    low_times: [u32; Picked::MOST],
+    /// For each of the usual mentions: the place of its slot, and what it says with its position.
+    places: [[u32; Picked::MOST]; USUAL_MOST],
+    said: [[u32; Picked::MOST]; USUAL_MOST],
 }
 
 impl Block {
     fn new() -> Self {
-        Self { first_places: [0; _], states: [0; _], blanks: [0; _], places: [[0; _]; _], said: [[0; _]; _] }
+        Self { first_places: [0; _], states: [0; _], low_times: [0; _], places: [[0; _]; _], said: [[0; _]; _] }
     }
 
     fn cut_from(&mut self, rule: IssueRule, tokens: impl Iterator<Item = u64>) {
@@ -232,10 +245,10 @@ impl Block {
                 self.states[index] = head >> rule.states.start & rule.states.mask;
             }
         }
-        for ((blank, &time), &position) in self.blanks.iter_mut().zip(picked.times()).zip(picked.rows()) {
-            let time = if time / LATEST_TIME == 0 { time } else { LATEST_TIME };
-            *blank = time << u32::BITS | u64::from(position << 2);
+        for (low_time, &time) in self.low_times.iter_mut().zip(picked.times()) {
+            *low_time = if time / LATEST_TIME == 0 { time as u32 } else { LATEST_TIME as u32 };
         }
+        let positions = &picked.rows()[..len];
         for rank in 0..USUAL_MOST {
             for index in 0..len {
                 let states = self.states[index];
@@ -244,31 +257,30 @@ impl Block {
                 // Vectors cannot count zeros, but the exponent of a float tells the bit.
                 let bit = ((lowest as i32 as f32).to_bits() >> 23).wrapping_sub(127);
                 let place = if slots == 0 { (PLACES + rank) as u32 } else { self.first_places[index] + bit / 2 };
-                self.places[rank][index] = place as u8;
-                self.said[rank][index] = rule.said_by(states.wrapping_shr(bit)) as u8;
+                self.places[rank][index] = place;
+                self.said[rank][index] = rule.said_by(states.wrapping_shr(bit)) | positions[index];
                 self.states[index] = states & !(3 * lowest);
             }
         }
     }
 
-    /// Appends the mentions of the first `len` tokens to their lists, which have these `ends` by place.
+    /// Appends the mentions of the tokens, which have these positions, to the lists, which have these `ends` by place.
     #[inline(never)]
-    fn distribute(&self, len: usize, rule: IssueRule, ends: &mut [usize; 256], mentions: &mut [u64]) {
-        let mut append = |place: u8, mention: u64| {
-            let end = &mut ends[usize::from(place)];
-            mentions[*end] = mention;
-            *end += 1;
-        };
-        for index in 0..len.min(Picked::MOST) {
-            let blank = self.blanks[index];
+    fn distribute(&self, positions: &[u32], rule: IssueRule, ends: &mut [usize; 256], mentions: &mut [[u32; 2]]) {
+        for (index, &position) in positions[..positions.len().min(Picked::MOST)].iter().enumerate() {
+            let low_time = self.low_times[index];
+            let mut append = |place: u32, said: u32| {
+                let end = &mut ends[place as usize % 256];
+                mentions[*end] = [said, low_time];
+                *end += 1;
+            };
             for rank in 0..USUAL_MOST {
-                append(self.places[rank][index], blank | u64::from(self.said[rank][index]));
+                append(self.places[rank][index], self.said[rank][index]);
             }
             let states = self.states[index];
             if states != 0 {
                 for bit in set_bits((states | states >> 1) & LOW_BITS) {
-                    let place = self.first_places[index] as usize + bit / 2;
-                    append(place as u8, blank | u64::from(rule.said_by(states >> bit)));
+                    append(self.first_places[index] + bit as u32 / 2, rule.said_by(states >> bit) | position);
                 }
             }
         }

@@ -12,11 +12,11 @@ use std::hint::select_unpredictable;
 use super::events::Events;
 use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention, Said};
 use super::issue_slot::{Event, Slot, TURN, lateness};
+use super::record::Untimed;
 use super::watcher::{Change, Watcher};
 use super::{Findings, InstructionRecord, Trail};
 use crate::analysis::plain::{Code, op};
 use crate::analysis::traced::Numbering;
-use crate::tables::RecordClass;
 use crate::tables::meaning::{OpEffect, Role};
 use crate::token::{Index, OPS, OpRule, Sealed};
 
@@ -26,11 +26,18 @@ const FIRST_PHASE: u64 = 3;
 pub(super) struct IssueSlots {
     index: &'static Index,
     rules: Box<[OpRule; OPS]>,
-    /// By an event's op: the class and the lag of an instruction that does nothing else.
-    usual: Box<[Option<(RecordClass, u8)>; op::COUNT]>,
+    /// By an event's op.
+    usual: Box<[Option<Usual>; op::COUNT]>,
     lanes: Vec<Lane>,
     /// A guess at the cycle, within a turn, on which the first SIMD issues. It ties all the waves of a stream together.
     phase: u64,
+}
+
+/// An instruction that does nothing but make a record.
+#[derive(Clone, Copy)]
+struct Usual {
+    untimed: Untimed,
+    lag: u32,
 }
 
 /// A slot, and its place in the batch.
@@ -48,7 +55,8 @@ impl IssueSlots {
     pub(super) fn new(index: &'static Index, rules: Box<[OpRule; OPS]>, numbering: Numbering) -> Option<Self> {
         let usual_of = |op: usize| {
             let rule = rules.get(op).filter(|rule| rule.effect == OpEffect::Plain)?;
-            rule.class.zip(rule.cycles.try_into().ok())
+            let record = InstructionRecord { op: op as u16, ..InstructionRecord::new(rule.class?, 0, 0, 0) };
+            Some(Usual { untimed: Untimed::of(record), lag: rule.cycles })
         };
         let lane =
             |number| Lane { next: 0, room: 0, busy_until: 0, slot: Slot::new(numbering.simd_and_slot(number).0) };
@@ -135,69 +143,60 @@ impl IssueSlots {
 #[inline(never)]
 fn complete_usual(
     lanes: &mut [Lane],
-    usual: &[Option<(RecordClass, u8)>; op::COUNT],
+    usual: &[Option<Usual>; op::COUNT],
     phase: &mut u64,
     (codes, times, positions): (&[Code], &[u64], &[u32]),
-    mentions: &[u64],
+    mentions: &[[u32; 2]],
     high_time: u64,
 ) -> usize {
     let later_of = |first: u64, second: u64| select_unpredictable(first > second, first, second);
     let times = &times[..codes.len()];
     let positions = &positions[..codes.len()];
+    let Some(last_next) = mentions.len().checked_sub(LOOK_AHEAD) else { return 0 };
     let mut done = 0;
     while done < codes.len() {
         let code = codes[done];
         let now = positions[done];
-        let Some(&Some((class, lag))) = usual.get(usize::from(code.op())) else { break };
+        let Some(Some(usual)) = usual.get(usize::from(code.op())) else { break };
         let Some(lane) = lanes.get_mut(usize::from(code.slot())) else { break };
         let Some(Trail { records, .. }) = &mut lane.slot.trail else { break };
         // With the second test, this loop needs no call to grow the vector.
-        if records.len() >= lane.room || records.len() == records.capacity() {
+        if records.len() >= lane.room || records.len() == records.capacity() || lane.next > last_next {
             break;
         }
-        let Some(ahead) = mentions.get(lane.next..).and_then(<[u64]>::first_chunk::<LOOK_AHEAD>) else { break };
+        // SAFETY: `lane.next` is at most `last_next`, which has that many mentions from it on.
+        let ahead = unsafe { mentions.get_unchecked(lane.next..lane.next + LOOK_AHEAD) };
 
-        let first = Mention(ahead[0]);
+        let first = Mention::new(ahead[0]);
         let stalls = usize::from(first.says(Said::Stalled));
-        let after_stall = |at: usize| Mention(ahead[stalls + at]);
-        let open = after_stall(0);
-        if !open.is_before(now) {
-            break;
-        }
-        let issue = high_time + open.low_time();
-        if !open.says(Said::Issued) {
-            if !first.says(Said::Immediate) || issue < lane.busy_until {
+        let [open, second, third] = [0, 1, 2].map(|after| Mention::new(ahead[stalls + after]));
+        // With no stall, the first mention is the issue itself.
+        let first_time = high_time + first.low_time();
+        if !open.says_before(Said::Issued, now) {
+            if !first.says_before(Said::Immediate, now) || first_time < lane.busy_until {
                 break;
             }
-            records.push(InstructionRecord::immediate(lane.busy_until, issue));
+            records.push(InstructionRecord::immediate(lane.busy_until, first_time));
             lane.next += 1;
-            lane.busy_until = issue + TURN;
+            lane.busy_until = first_time + TURN;
             continue;
         }
-        // With no stall, the first mention is the issue itself.
-        let stalled_at = high_time + first.low_time();
-        if stalled_at + stalls as u64 > issue {
+        let issue = high_time + open.low_time();
+        if second.says_before(Said::Immediate, now) || third.is_before(now) || first_time + stalls as u64 > issue {
             break;
         }
-        if after_stall(1).is_before(now) && (after_stall(2).is_before(now) || after_stall(1).says(Said::Immediate)) {
-            break;
+        if issue < lane.busy_until {
+            // Cut short, the record before nearly always leaves a plain case.
+            let Some(before) = records.last_mut().filter(|before| before.start + TURN <= issue) else { break };
+            *phase += u64::from(!second.says_before(Said::Issued, now));
+            lane.busy_until = before.trim(issue);
+            continue;
         }
 
-        let mut start = later_of(stalled_at, lane.busy_until);
-        let mut ready = issue;
-        if issue < lane.busy_until {
-            let has_issued_again = after_stall(1).is_before(now) && after_stall(1).says(Said::Issued);
-            *phase += u64::from(!has_issued_again);
-            let free_from = records.last_mut().map_or(0, |before| before.trim(issue));
-            start = if stalls > 0 { free_from.max(stalled_at) } else { issue };
-            ready = issue.max(start);
-        }
-        let late = lateness(lag.into(), *phase + lane.slot.simd);
-        let end = later_of(times[done], ready + late) - late + TURN;
-        records.push(InstructionRecord {
-            op: code.op(),
-            ..InstructionRecord::new(class, start, ready - start, end - start)
-        });
+        let start = later_of(first_time, lane.busy_until);
+        let late = lateness(usual.lag, *phase + lane.slot.simd);
+        let end = later_of(times[done], issue + late) - late + TURN;
+        records.push(usual.untimed.timed(start, issue - start, end - start));
         lane.next += 1 + stalls;
         lane.busy_until = end;
         done += 1;
@@ -209,7 +208,7 @@ impl Lane {
     /// Tells the slot what issue tokens have said of it before the position `now`.
     fn catch_up(&mut self, lists: &IssueLists, now: u32, found: &mut Findings) {
         loop {
-            let mention = Mention(lists.mentions[self.next]);
+            let mention = Mention::new(lists.mentions[self.next]);
             if !mention.is_before(now) {
                 return;
             }

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::record::Untimed;
 use super::{Destination, Findings, InstructionRecord, Note, Trail};
 use crate::analysis::plain::op;
 use crate::tables::RecordClass;
@@ -15,14 +16,14 @@ use crate::token::{OpRule, Switch};
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 pub(super) struct Action {
-    cycles: u64,
+    cycles: u32,
     /// 0 for a ready mark, and otherwise [`NEVER`].
     unready: u64,
     /// 0 if it does nothing but [`Slot::step`], and otherwise more than any slot's room.
     weight: u32,
-    /// The class of the record that it makes, and whether that is 1 record or 0.
-    class: RecordClass,
-    records: u8,
+    /// The record that it makes, and whether that is 1 record or 0.
+    untimed: Untimed,
+    records: u32,
     /// The moment at which its stall begins, and the one that its end gives.
     waits_from: Moment,
     ends: Moment,
@@ -48,10 +49,10 @@ impl Action {
     /// By an event's op.
     pub(super) fn all(rules: &[OpRule]) -> Box<[Self; op::COUNT]> {
         let of_rule = |&OpRule { class, effect, cycles }: &OpRule| Self {
-            cycles: cycles.into(),
+            cycles,
             unready: NEVER,
             weight: if class.is_some() && effect == OpEffect::Plain { 0 } else { Self::UNUSUAL },
-            class: class.unwrap_or(RecordClass::Trap),
+            untimed: Untimed::of(InstructionRecord::new(class.unwrap_or(RecordClass::Trap), 0, 0, 0)),
             records: class.is_some().into(),
             waits_from: if effect == OpEffect::Barrier { Moment::LastEnd } else { Moment::Ready },
             ends: Moment::LastEnd,
@@ -133,11 +134,13 @@ impl Slot {
         let waiting_from = self.moments[action.waits_from as usize];
         let start = select_unpredictable(waiting_from < time, waiting_from, time);
         let stall = time - start;
+        let end = time + u64::from(action.cycles);
         let records = &mut self.trail.records;
-        let length = records.len() + usize::from(action.records);
-        records.push(InstructionRecord::new(action.class, start, stall, stall + action.cycles));
-        records.truncate(length);
-        self.moments[action.ends as usize] = time + action.cycles;
+        let length = records.len() + action.records as usize;
+        records.push(action.untimed.timed(start, stall, end - start));
+        // SAFETY: `Action::all` gives no action more than the one record that was just pushed.
+        unsafe { records.set_len(length) };
+        self.moments[action.ends as usize] = end;
         // A wave is past the last cycle of an immediate.
         let reached = time + action.waits_from as u64;
         self.mark = select_unpredictable(reached > self.mark, reached, self.mark);
@@ -164,7 +167,7 @@ impl Slot {
                 self.step(time, action);
             }
             _ if action.records > 0 => {
-                self.issue(time, &Action { cycles: action.cycles + u64::from(takes_prefix), ..*action })
+                self.issue(time, &Action { cycles: action.cycles.saturating_add(takes_prefix.into()), ..*action })
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! One instruction of one wave, in time.
 
 use std::fmt;
+use std::mem::{offset_of, transmute};
 
 use crate::tables::RecordClass;
 
@@ -9,7 +10,7 @@ use crate::tables::RecordClass;
 /// Its duration is the time that it took to issue, and not the time until its result came. The stall is the first part
 /// of that. A wait takes in all the time since the instruction before it.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(C, align(32))]
 pub struct InstructionRecord {
     pub(crate) start: u64,
     pub(crate) stall: u64,
@@ -31,6 +32,25 @@ pub(crate) enum Note {
     Barrier,
     /// It is the instruction that ends the wave.
     End,
+}
+
+/// All of a record but its times, in the one word that it takes there. Writing that costs a quarter of writing its fields.
+#[derive(Clone, Copy)]
+pub(super) struct Untimed(u64);
+
+impl Untimed {
+    pub(super) fn of(record: InstructionRecord) -> Self {
+        // SAFETY: the record's fields fill its 32 bytes, so none is padding.
+        let [.., last_word] = unsafe { transmute::<InstructionRecord, [u64; 4]>(record) };
+        Self(last_word)
+    }
+
+    #[inline(always)]
+    pub(super) fn timed(self, start: u64, stall: u64, duration: u64) -> InstructionRecord {
+        const { assert!(offset_of!(InstructionRecord, site) == 24 && offset_of!(InstructionRecord, note) == 31) };
+        // SAFETY: the first three words are the times, which can be anything, and `of` took the last from a record.
+        unsafe { transmute::<[u64; 4], InstructionRecord>([start, stall, duration, self.0]) }
+    }
 }
 
 impl InstructionRecord {

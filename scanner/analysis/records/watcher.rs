@@ -57,28 +57,42 @@ impl Watcher {
         mut apply: impl FnMut(Change, &mut Self, &mut Findings),
     ) {
         self.has_captures = self.has_captures || token.arch().layout().info_of(token.key()) & CAPTURE != 0;
-        let traced = self.traced;
+        let index = self.index;
+        index.facts(
+            token,
+            #[inline(always)]
+            |fact| match fact {
+                // Most waves run in other units.
+                Fact::Launch { location, .. } | Fact::WaveEnd { location }
+                    if self.traced.slot_at(location).is_none() =>
+                {
+                    self.activity.take_fact(fact, token, &mut found.step_adder());
+                }
+                _ => {
+                    if let Some(change) = self.take_fact(fact, token, found) {
+                        apply(change, self, found);
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn take_fact(&mut self, fact: Fact, token: &Token, found: &mut Findings) -> Option<Change> {
         let mut started = None;
-        self.activity.take(token, &mut |time, step| {
-            if let Step::WaveStarted(wave, launch) = step
-                && traced.slot_at(wave.location()).is_some()
-            {
+        self.activity.take_fact(fact, token, &mut |time, step| {
+            if let Step::WaveStarted(wave, launch) = step {
                 started = Some((wave, launch.copied()));
             }
             found.add_step(time, step);
         });
-        let index = self.index;
-        index.facts(token, |fact| {
-            if let Some(change) = self.change(fact, token.time().min(LATEST_TIME), &mut started) {
-                apply(change, self, found);
-            }
-        });
+        self.change(fact, token.time().min(LATEST_TIME), started)
     }
 
-    fn change(&mut self, fact: Fact, time: u64, started: &mut Option<(Wave, Option<Launch>)>) -> Option<Change> {
+    fn change(&mut self, fact: Fact, time: u64, started: Option<(Wave, Option<Launch>)>) -> Option<Change> {
         Some(match fact {
-            Fact::Launch { pipe, .. } => self.launch(started.take()?, Some(pipe))?,
-            Fact::Graphics { .. } => self.launch(started.take()?, None)?,
+            Fact::Launch { pipe, .. } => self.launch(started?, Some(pipe))?,
+            Fact::Graphics { .. } => self.launch(started?, None)?,
             Fact::WaveEnd { location } => Change::Ended { slot: self.slot_at(location)?, time },
             Fact::Switch { location, switch, .. } => Change::Switched { slot: self.slot_at(location)?, time, switch },
             Fact::ProgramCounter { simd, slot, address } => {

@@ -82,7 +82,7 @@ impl Profile {
     /// Walks a stream, and adds up its records.
     pub fn read(reading: Reading<'_>) -> (Self, Outcome) {
         let mut profile = Self::new();
-        let mut walk = reading.walker();
+        let mut walk = reading.walker().without_steps();
         let Ok(outcome) = reading.walk_with(&mut walk, |walked| {
             if let Walked::Piece(piece) = walked {
                 profile.add(&piece);

@@ -7,10 +7,10 @@
 
 use std::ops::Range;
 
-use super::issue::{Issue, Meaning, Packed, Times};
+use super::issue::{Issue, Meaning, Meanings, Packed, Times};
 use crate::analysis::TracedSlots;
 use crate::analysis::instruction::{InstructionTokens, immediate_slots};
-use crate::analysis::plain::{Code, Plain, in_head, op};
+use crate::analysis::plain::{Code, Plain, in_head};
 use crate::analysis::recent_waves::ShortList;
 use crate::analysis::traced::{Numbering, slot_number};
 use crate::kernel::{Columns, Filter, Picked};
@@ -29,8 +29,7 @@ pub(super) struct Tables {
     /// Passes the tokens that may be instructions, or state facts.
     filter: Filter,
     plain: Plain,
-    /// By a code's op.
-    meanings: Box<[Meaning; op::COUNT]>,
+    meanings: Box<Meanings>,
     /// By key: whether the token can be an instruction.
     issues: [bool; 256],
     /// By key: whether the token can come between one wave's instructions and another's, or hide some.
@@ -86,7 +85,6 @@ pub(super) struct Reader {
     list: ShortList,
     picked: Box<Picked>,
     codes: Vec<Code>,
-    instructions: Vec<Packed>,
 }
 
 /// One thread's findings in its latest batch.
@@ -148,7 +146,6 @@ impl Reader {
             list: ShortList::NEW,
             picked: Box::default(),
             codes: vec![Code::default(); Picked::MOST],
-            instructions: vec![Packed::NOT_PLAIN; Picked::MOST],
         }
     }
 
@@ -173,10 +170,9 @@ impl Reader {
             if let Some(index) = tables.plain.follow_list(backend, &mut self.list, codes, stops_at_empty) {
                 return Some(self.picked.rows()[index] as usize);
             }
-            Meaning::pack(&tables.meanings, codes, &mut self.instructions);
             let mut done = 0;
             loop {
-                done += self.issue.add(&self.instructions[done..len], &self.picked.times()[done..]);
+                done += self.issue.add(&tables.meanings, &self.codes[done..len], &self.picked.times()[done..]);
                 let Some(&row) = self.picked.rows().get(done) else { break };
                 if !self.read_immediates(tables, self.picked.heads()[done], self.picked.times()[done]) {
                     self.read_whole(tables, &whole_reader.read(row as usize).token());

@@ -69,13 +69,18 @@ impl Engine {
 
         let mut openings = Openings::default();
         let map = |columns: &Columns, batch: &mut Batch| batch.read(&tables, columns);
-        let Ok(mut outcome) = reading.columns(map, |columns, batch| {
-            batch.complete(&tables, columns, &mut openings, |found| {
-                has_captures = has_captures || found.facts.iter().any(is_capture);
-                totals.join(found, &mut activity);
-            });
-            Ok::<_, Infallible>(())
-        });
+        let Ok(mut outcome) = reading.read_columns(
+            map,
+            |_| {},
+            |columns, batch, health| {
+                batch.complete(&tables, columns, &mut openings, |found| {
+                    has_captures = has_captures || found.facts.iter().any(is_capture);
+                    health.push(&found.facts);
+                    totals.join(found, &mut activity);
+                });
+                Ok::<_, Infallible>(())
+            },
+        );
 
         let displaced = totals.unended;
         activity.finish(outcome.last_time(), |time, step| totals.take(time, step));

@@ -16,43 +16,42 @@ const NO_SLOT: usize = Code::NO_SLOT as usize;
 const NOT_PLAIN: usize = SLOTS + 1;
 const ALL_SLOTS: usize = SLOTS + 2;
 
-/// An instruction in 16 bits: the number of its slot, above the index of its class.
+/// An instruction: the number of its slot, above the index of its class.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Packed(u16);
+pub(super) struct Packed(u32);
 
 impl Packed {
     const CLASS_BITS: u32 = 5;
     /// The indices that fit. One past the last class marks a token that reports no instruction.
     const CLASSES: usize = 1 << Self::CLASS_BITS;
     /// Stands for a token that must be read in full.
-    pub(super) const NOT_PLAIN: Self = Self::new(Some(NOT_PLAIN), None);
+    const NOT_PLAIN: Self = Self::new(Some(NOT_PLAIN), None);
 
     pub(super) const fn new(slot: Option<usize>, class: Option<InstructionClass>) -> Self {
-        const { assert!(InstructionClass::ALL.len() < Self::CLASSES && ALL_SLOTS * Self::CLASSES <= 1 << 16) };
+        const { assert!(InstructionClass::ALL.len() < Self::CLASSES) };
         let slot = if let Some(slot) = slot { slot } else { NO_SLOT };
         let class = if let Some(class) = class { class as usize } else { InstructionClass::ALL.len() };
-        Self((slot * Self::CLASSES + class) as u16)
+        Self((slot * Self::CLASSES + class) as u32)
     }
 
     #[inline(always)]
     fn slot(self) -> usize {
-        usize::from(self.0) / Self::CLASSES
+        self.0 as usize / Self::CLASSES
     }
 
     #[inline(always)]
     fn class(self) -> usize {
-        usize::from(self.0) % Self::CLASSES
+        self.0 as usize % Self::CLASSES
     }
 }
 
 /// What the codes with one op mean.
 #[derive(Clone, Copy)]
-#[repr(align(4))]
 pub(super) struct Meaning {
     /// The instruction, in slot 0 if it counts for the slot that its code names.
     packed: Packed,
     /// If it does, what moves the slot's number to its place. Otherwise 0.
-    slot_factor: u16,
+    slot_factor: u32,
 }
 
 impl Meaning {
@@ -65,19 +64,18 @@ impl Meaning {
         };
         match class {
             None | Some(InstructionClass::OtherSimd) => Self { packed: Packed::new(None, class), slot_factor: 0 },
-            _ => Self { packed: Packed::new(Some(0), class), slot_factor: Packed::CLASSES as u16 },
+            _ => Self { packed: Packed::new(Some(0), class), slot_factor: Packed::CLASSES as u32 },
         }
     }
 
-    /// Writes the instruction of each code to the start of `instructions`.
-    #[inline(never)]
-    pub(super) fn pack(by_op: &[Self; op::COUNT], codes: &[Code], instructions: &mut [Packed]) {
-        for (instruction, code) in instructions.iter_mut().zip(codes) {
-            let meaning = &by_op[usize::from(code.op())];
-            *instruction = Packed(code.slot() * meaning.slot_factor + meaning.packed.0);
-        }
+    #[inline(always)]
+    fn pack(self, code: Code) -> Packed {
+        Packed(u32::from(code.slot()) * self.slot_factor + self.packed.0)
     }
 }
+
+/// By a code's op.
+pub(super) type Meanings = [Meaning; op::COUNT];
 
 /// An instruction.
 #[derive(Clone, Copy)]
@@ -163,13 +161,13 @@ impl Default for Issue {
 impl Issue {
     /// Takes in instructions with their times, up to the first token that is not plain. Returns how many it took.
     #[inline]
-    pub(super) fn add(&mut self, instructions: &[Packed], times: &[u64]) -> usize {
+    pub(super) fn add(&mut self, meanings: &Meanings, codes: &[Code], times: &[u64]) -> usize {
         let mut done = 0;
         loop {
-            done += self.add_ordinary(&instructions[done..], &times[done..]);
-            match instructions.get(done) {
-                None | Some(&Packed::NOT_PLAIN) => return done,
-                Some(&instruction) => self.add_any(instruction, times[done]),
+            done += self.add_ordinary(meanings, &codes[done..], &times[done..]);
+            match codes.get(done).map(|&code| meanings[usize::from(code.op())].pack(code)) {
+                None | Some(Packed::NOT_PLAIN) => return done,
+                Some(instruction) => self.add_any(instruction, times[done]),
             }
             done += 1;
         }
@@ -177,12 +175,13 @@ impl Issue {
 
     /// Takes in instructions for as long as they need only be counted, and returns how many those were.
     #[inline(never)]
-    fn add_ordinary(&mut self, instructions: &[Packed], times: &[u64]) -> usize {
+    fn add_ordinary(&mut self, meanings: &Meanings, codes: &[Code], times: &[u64]) -> usize {
         let Self { floor, times: mut seen, .. } = *self;
         let all_latest = &mut *self.latest;
         let counts = &mut *self.counts;
         let mut done = 0;
-        for (&instruction, &time) in instructions.iter().zip(times) {
+        for (&code, &time) in codes.iter().zip(times) {
+            let instruction = meanings[usize::from(code.op())].pack(code);
             let latest = &mut all_latest[instruction.slot()];
             if latest.class == Latest::WATCHED || time.wrapping_sub(latest.time) > floor {
                 break;
@@ -264,7 +263,7 @@ fn record(
     times: &mut Times,
 ) {
     *latest = Latest { time, class: instruction.class() as u8 };
-    counts[usize::from(instruction.0)] += 1;
+    counts[instruction.0 as usize] += 1;
     let issued_at = select_unpredictable(instruction.slot() == NO_SLOT, times.latest, time);
     *times = Times { count: times.count + u64::from(issued_at != times.latest), latest: issued_at };
 }

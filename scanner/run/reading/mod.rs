@@ -192,41 +192,49 @@ impl<'a> Reading<'a> {
         self.pick(|_| 0, map, |_, _| {}, |columns, _, scratch| sink(columns, scratch))
     }
 
-    /// As [`columns`](Self::columns), with the work in stream order cut in two, so that two threads can share it.
-    pub(super) fn columns_in_stages<S: Default, E: Send>(
-        self,
-        map: impl Fn(&Columns, &mut S) + Sync,
-        mut follow: impl FnMut(&mut S) + Send,
-        mut sink: impl FnMut(&mut S) -> Result<(), E> + Send,
-    ) -> Result<Outcome, E> {
-        self.pick(|_| 0, map, |_, scratch| follow(scratch), |_, _, scratch| sink(scratch))
-    }
-
     /// Reads columns. `follow` and `sink` also get whole tokens: those that have one of their key's `flags`, and those
     /// that bear on health.
     fn pick<S: Default, E: Send>(
-        mut self,
+        self,
         flags: impl Fn(u8) -> u32,
         map: impl Fn(&Columns, &mut S) + Sync,
         mut follow: impl FnMut(&[Token], &mut S) + Send,
         mut sink: impl FnMut(&Columns, &[Token], &mut S) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
         let filter = Filter::of_flags(|key| flags(key) | self.arch.meaning().health.flags(key));
-        let mut health = Health::new();
-        let decoder = ColumnDecoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token);
-        let end = decoder.read_in_stages(
-            &mut self.source,
+        self.read_columns(
             |columns, (picked, of_batch, scratch): &mut (Vec<Token>, Health, S)| {
                 picked.clear();
                 picked.extend(columns.select(&filter).map(TokenRef::token));
                 of_batch.push(picked);
                 map(columns, scratch);
             },
-            |_, (picked, _, scratch)| follow(picked, scratch),
-            |columns, (picked, of_batch, scratch)| {
+            |(picked, _, scratch)| follow(picked, scratch),
+            |columns, (picked, of_batch, scratch), health| {
                 health.append(of_batch);
-                sink(columns, picked, scratch).map_err(Halt::Sink)
+                sink(columns, picked, scratch)
             },
+        )
+    }
+
+    /// Hands each batch to `map`, on any thread, and then to `follow` and to `sink`. Those two go in stream order, but
+    /// two threads can be in them at once.
+    ///
+    /// `sink` must give the health every token that bears on it. Those are among the tokens that state facts, so a caller
+    /// that picks these anyway spares a pass over the columns.
+    pub(crate) fn read_columns<S: Default, E: Send>(
+        mut self,
+        map: impl Fn(&Columns, &mut S) + Sync,
+        mut follow: impl FnMut(&mut S) + Send,
+        mut sink: impl FnMut(&Columns, &mut S, &mut Health) -> Result<(), E> + Send,
+    ) -> Result<Outcome, E> {
+        let mut health = Health::new();
+        let decoder = ColumnDecoder::with_kernel(self.arch, self.backend).starting_at(self.source.first_token);
+        let end = decoder.read_in_stages(
+            &mut self.source,
+            map,
+            |_, scratch| follow(scratch),
+            |columns, scratch| sink(columns, scratch, &mut health).map_err(Halt::Sink),
         );
         Ok(self.conclude(Halt::settle(end)?, health))
     }

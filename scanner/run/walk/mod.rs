@@ -121,6 +121,12 @@ impl<S: CodeSource> Walk<S> {
         self.piece_len(usize::MAX)
     }
 
+    /// Visits only pieces, which spares keeping the steps.
+    pub(crate) fn without_steps(mut self) -> Self {
+        self.findings.omits_steps = true;
+        self
+    }
+
     /// Takes in the stream's next tokens.
     pub fn push(&mut self, tokens: &[Token], mut visit: impl FnMut(Walked)) {
         /// The events of this many tokens stay in the cache.
@@ -197,11 +203,17 @@ impl Reading<'_> {
         walk: &mut Walk<S>,
         mut visit: impl FnMut(Walked) -> Result<(), E> + Send,
     ) -> Result<Outcome, E> {
-        let Walk { preparer, recorder, walker, .. } = walk;
-        let mut outcome = self.columns_in_stages(
+        let Walk { preparer, recorder, walker, findings: Findings { omits_steps, .. }, .. } = walk;
+        let mut outcome = self.read_columns(
             |columns, (events, _): &mut (Events, Findings)| preparer.prepare(columns, events),
-            |(events, findings)| recorder.push(events, findings),
-            |(_, findings)| walker.visit(findings, &mut visit),
+            |(events, findings)| {
+                findings.omits_steps = *omits_steps;
+                recorder.push(events, findings);
+            },
+            |_, (events, findings), health| {
+                health.push(events.whole_tokens());
+                walker.visit(findings, &mut visit)
+            },
         )?;
         walk.try_finish(outcome.last_time(), visit)?;
         outcome.unfollowed_loads = walk.activity().unfollowed_loads();
