@@ -24,10 +24,10 @@ impl<'a> Reader<'a> {
         Self { input, kernels, reported: HashSet::new() }
     }
 
-    /// The runs under `path`, which is one of the input's.
-    pub fn side(&mut self, path: &Path) -> Result<Side> {
+    /// The runs under `path`, which is at `position` among the input's paths.
+    pub fn side(&mut self, position: usize, path: &Path) -> Result<Side> {
         let mut side = Side::new();
-        for run in Findings::read(self.input.runs_of(&[path.into()]), self.input.options()) {
+        for run in Findings::read(self.input.runs_of(position..position + 1), self.input.options()) {
             self.accept(run).inspect(|findings| side.add(findings));
         }
         ensure!(side.runs() > 0, "{}: no stream could be read", path.display());

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::iter;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -11,7 +12,7 @@ use sqtt::container::{Opener, Stream};
 use sqtt::{Arch, Chip, GpuKernel, Kernel, Reading, Runs};
 
 use crate::code_files::CodeArgs;
-use crate::{host, paths, progress};
+use crate::{host, paths, progress, report};
 
 const MOST_THREADS: i64 = 1024;
 
@@ -66,7 +67,7 @@ fn arch_help() -> String {
 fn chip_named(name: &str, arch: Option<Arch>) -> Result<Chip> {
     let own = arch.and_then(|arch| arch.chip(name));
     own.map_or_else(|| name.parse(), Ok)
-        .map_err(|unknown| crate::report::usage(format!("invalid value for '--chip': {unknown}")))
+        .map_err(|unknown| report::usage(format!("invalid value for '--chip': {unknown}")))
 }
 
 impl ReadOptions {
@@ -80,8 +81,8 @@ impl ReadOptions {
     pub fn open_as(&self, arch: Option<Arch>, paths: &[PathBuf]) -> Result<Input> {
         let chip = self.chip.as_deref().map(|name| chip_named(name, arch)).transpose()?;
         self.threads.start()?;
-        let files: Vec<_> = paths.iter().flat_map(|path| paths::expand(path)).collect();
-        progress::start(files.iter().flatten());
+        let files: Vec<_> = paths.iter().map(|path| paths::expand(path)).collect();
+        progress::start(files.iter().flatten().flatten());
         let opener = Opener::new().force_arch(arch).force_chip(chip).force_clock_hz(self.clock_hz);
         let options = sqtt::ReadOptions::new().with_backend(self.simd.unwrap_or_else(Kernel::best));
         let host = host::current();
@@ -89,7 +90,7 @@ impl ReadOptions {
             progress::advance(bytes);
             host.as_ref().map_or(Ok(()), |host| host.check())
         });
-        Ok(Input { spec: self.spec.clone(), paths: paths.to_vec(), files, opener, options })
+        Ok(Input { spec: self.spec.clone(), files, opener, options })
     }
 }
 
@@ -133,8 +134,8 @@ impl NameArgs {
 /// The files to read, in order.
 pub struct Input {
     spec: Option<PathBuf>,
-    paths: Vec<PathBuf>,
-    files: Vec<Result<PathBuf, String>>,
+    /// For each path on the command line: its files, and a message for each part that cannot be listed.
+    files: Vec<Vec<Result<PathBuf, String>>>,
     opener: Opener,
     options: sqtt::ReadOptions,
 }
@@ -147,7 +148,7 @@ impl Input {
 
     /// What an output file must not replace.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.files.iter().flatten().chain(&self.spec).cloned().collect()
+        self.files.iter().flatten().flatten().chain(&self.spec).cloned().collect()
     }
 
     /// The SIMD backend, and the progress bar.
@@ -162,12 +163,14 @@ impl Input {
 
     /// The same streams, run by run.
     pub fn runs(&self) -> Runs {
-        self.runs_of(&self.paths)
+        self.runs_of(0..self.files.len())
     }
 
-    /// The runs under some of the paths.
-    pub fn runs_of(&self, some: &[PathBuf]) -> Runs {
-        let groups = some.chunk_by(|a, b| !paths::is_stdin(a) && !paths::is_stdin(b));
+    /// The runs under the paths at these positions. Folders that could not be listed are reported.
+    pub fn runs_of(&self, positions: Range<usize>) -> Runs {
+        let found = self.files[positions].iter().flatten();
+        let files = Vec::from_iter(found.filter_map(|file| file.as_ref().map_err(report::error).ok()));
+        let groups = files.chunk_by(|a, b| !paths::is_stdin(a) && !paths::is_stdin(b));
         let runs = groups.map(|group| match group {
             [path] if paths::is_stdin(path) => Runs::of_streams(self.opener.read(path, io::stdin())),
             files => Runs::open(&self.opener, files),
@@ -177,7 +180,7 @@ impl Input {
 
     /// Every stream, opened as it is asked for. An error names its file and is for `report::error`; the rest go on.
     pub fn streams(&self) -> impl Iterator<Item = Result<Stream>> + Send {
-        self.files.iter().flat_map(|file| -> Box<dyn Iterator<Item = Result<Stream>> + Send> {
+        self.files.iter().flatten().flat_map(|file| -> Box<dyn Iterator<Item = Result<Stream>> + Send> {
             let streams = match file {
                 Ok(path) if paths::is_stdin(path) => self.opener.read(path, io::stdin()),
                 Ok(path) => self.opener.open(path),

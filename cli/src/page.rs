@@ -48,10 +48,11 @@ impl Command {
         // The streams are read only once the output is known to be writable.
         output_file::write(&self.output, &inputs, |file| {
             if let Some(before) = &self.against {
-                page = page.against(reader.side(before)?);
+                page = page.against(reader.side(0, before)?);
             }
             let mut has_kernels = false;
-            for run in Findings::read_with_waves(input.runs_of(&self.paths), input.options()) {
+            let own_paths = usize::from(self.against.is_some())..paths.len();
+            for run in Findings::read_with_waves(input.runs_of(own_paths), input.options()) {
                 if let Some(findings) = reader.accept(run) {
                     has_kernels |= findings.has_kernels();
                     page.add(findings);

@@ -73,8 +73,8 @@ impl Command {
         findings::check_standard_input(&paths)?;
         let input = self.options.open(&paths)?.with_code(&self.code);
         let mut reader = Reader::new(&input, &self.kernels);
-        let before = reader.side(&self.before)?;
-        let after = reader.side(&self.after)?;
+        let before = reader.side(0, &self.before)?;
+        let after = reader.side(1, &self.after)?;
         let comparison = Comparison::of(&before, &after);
         comparison.warnings.iter().for_each(report::warning);
 
@@ -100,7 +100,9 @@ impl Command {
             }
         }
         let Some(allowed) = self.fail_if_slower else {
-            comparison.kernels.is_empty().then(|| report::warning(NO_PAIR));
+            if comparison.kernels.is_empty() {
+                report::warning(NO_PAIR);
+            }
             return Ok(());
         };
         ensure!(!comparison.kernels.is_empty(), NO_PAIR);
