@@ -10,6 +10,7 @@ use crate::report::shortened;
 use crate::report::timeline::engine::Totals;
 use crate::report::timeline::marks::Mark;
 use crate::report::timeline::{Aligned, Timeline};
+use crate::report::words::{counted, grouped};
 
 const LEFT: f64 = 124.0;
 const COLUMNS: usize = 360;
@@ -141,8 +142,8 @@ impl Panel<'_> {
             (self.totals().map(|totals| totals.unstarted_waves).sum(), "more with no start, not drawn"),
             (engines.iter().map(|engine| engine.losses).sum::<u64>(), "× data lost (red marks)"),
         ];
-        facts
-            .extend(caveats.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{count} {what}")));
+        let caveats = caveats.into_iter().filter(|&(count, _)| count > 0);
+        facts.extend(caveats.map(|(count, what)| format!("{} {what}", grouped(count))));
         self.line(MARGIN, Style::Note, &facts.join("  ·  "));
     }
 
@@ -230,8 +231,4 @@ fn ticks(axis: &Range<f64>) -> (Vec<f64>, usize) {
     let step = steps.into_iter().find(|&step| step >= least_step).unwrap_or(least_step);
     let ticks = (0..=MOST).map(|count| ((axis.start / step).ceil() + f64::from(count)) * step);
     (ticks.filter(|tick| axis.contains(tick)).collect(), (-step.log10() - 1e-9).ceil() as usize)
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
