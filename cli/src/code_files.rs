@@ -11,7 +11,7 @@ use crate::{paths, report};
 
 #[derive(Args)]
 pub struct CodeArgs {
-    /// Look for the kernels in this code object, bundle or HIP program too; may be repeated
+    /// Look for the kernels in this code object, bundle, HIP program, code.json or folder too; may be repeated
     #[arg(long = "code", value_name = "FILE")]
     code_paths: Vec<PathBuf>,
 }

@@ -17,6 +17,7 @@ pub enum Spec {
     ///
     /// `extends` names a file beside the spec, or else a built-in generation.
     Check {
+        /// The spec files; those of one folder are checked together
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
