@@ -134,12 +134,8 @@ impl Command {
         if functions.is_empty() {
             report::warning(format_args!("{path}: a code object has no code in it"));
         }
-        let part = self.name.as_deref().map(str::to_lowercase);
-        let is_chosen = |function: &Function| match (function.name(), &part) {
-            (Some(name), Some(part)) => {
-                [name.name(), name.symbol()].iter().any(|text| text.to_lowercase().contains(part))
-            }
-            (_, part) => part.is_none(),
+        let is_chosen = |function: &Function| {
+            self.name.as_ref().is_none_or(|text| function.name().is_some_and(|name| name.matches(text)))
         };
         functions.into_iter().filter(is_chosen).collect()
     }
