@@ -1,7 +1,6 @@
 //! The files that profilers write beside their traces: code objects, and rocprofv3's list of GPUs.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
@@ -167,8 +166,7 @@ fn gpu_words(path: &Path) -> Vec<String> {
 
 /// The start of a file of ASCII text. Without its zero bytes, that reads the same in UTF-16.
 pub(super) fn read_text(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    Span::of_file(path).ok()?.unpacked().ok()?.reader().take(MAX_TEXT).read_to_end(&mut bytes).ok()?;
+    let mut bytes = Span::of_file(path).ok()?.unpacked_start(MAX_TEXT).ok()?.to_vec().ok()?;
     bytes.retain(|&byte| byte != 0);
     Some(String::from_utf8_lossy(&bytes).into())
 }
