@@ -12,6 +12,7 @@ use super::{Input, Span};
 const MAX_CHUNK_WINDOW: u64 = 32 << 20;
 /// The same for a whole file. It is the `zstd` command's own limit.
 const MAX_FILE_WINDOW: u64 = 128 << 20;
+const CUT_OFF: &str = "it is cut off or corrupt at its end";
 
 pub(crate) struct Decompressor {
     frames: BufReader<Input>,
@@ -76,7 +77,20 @@ impl Decompressor {
         match self.decoder.reset(&mut self.frames) {
             Ok(()) => self.in_frame = true,
             Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
-                io::copy(&mut self.frames.by_ref().take(length.into()), &mut io::sink())?;
+                let skipped = io::copy(&mut self.frames.by_ref().take(length.into()), &mut io::sink())?;
+                if skipped < length.into() {
+                    return Err(CUT_OFF.into());
+                }
+            }
+            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::BadMagicNumber(number))) => {
+                return Err(format!("{number:#010x} is not how a frame starts").into());
+            }
+            Err(FrameDecoderError::ReadFrameHeaderError(_)) if self.frames.fill_buf()?.is_empty() => {
+                return Err(CUT_OFF.into());
+            }
+            Err(FrameDecoderError::WindowSizeTooBig { requested, max }) => {
+                let (requested, max) = (requested.div_ceil(1 << 20), max >> 20);
+                return Err(format!("its window of {requested} MiB is over the limit of {max} MiB").into());
             }
             Err(error) => return Err(error.into()),
         }
@@ -94,7 +108,7 @@ impl Read for Decompressor {
                         && self.frames.fill_buf().is_ok_and(<[u8]>::is_empty)
                         && !self.decoder.is_finished() =>
                 {
-                    self.failure = Some("it is cut off or corrupt at its end".into());
+                    self.failure = Some(CUT_OFF.into());
                 }
                 Err(cause) => self.failure = Some(cause.to_string()),
             }
