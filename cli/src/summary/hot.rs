@@ -1,10 +1,11 @@
 //! A kernel's causes and its worst instructions or lines, as a summary shows them.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
+use sqtt::GpuKernel;
 use sqtt::hotspots::{Hotspots, KernelHotspots};
-use sqtt::summary::KernelSummary;
 
 use crate::hotspots::table::{FileNames, cut_short, source_text};
 use crate::hotspots::words::{address_share, percent};
@@ -12,9 +13,12 @@ use crate::text;
 
 const WORST: usize = 3;
 
-/// The hot spots of `kernel`, if its code was found and fits.
-pub fn of<'a>(hotspots: Option<&'a Hotspots>, kernel: &KernelSummary) -> Option<&'a KernelHotspots> {
-    hotspots?.kernels.iter().find(|hot| hot.kernel == kernel.kernel && !hot.instructions.is_empty())
+/// The hot spots of the kernels whose code was found and fits.
+pub type ByKernel<'a> = HashMap<&'a GpuKernel, &'a KernelHotspots>;
+
+pub fn by_kernel(hotspots: Option<&Hotspots>) -> ByKernel<'_> {
+    let kernels = hotspots.into_iter().flat_map(|hotspots| &hotspots.kernels);
+    kernels.filter(|hot| !hot.instructions.is_empty()).map(|hot| (&hot.kernel, hot)).collect()
 }
 
 pub fn causes(hot: &KernelHotspots) -> Vec<String> {

@@ -1,18 +1,19 @@
 //! A summary for scripts.
 
 use serde_json::{Map, Value, json};
-use sqtt::hotspots::{Hotspots, KernelHotspots};
+use sqtt::hotspots::KernelHotspots;
 use sqtt::summary::{Gap, KernelSummary, Limit, Summary, TracedUnit, Verdict};
 use sqtt::{Dispatch, InstructionClass};
 
 use super::{hot, words};
 
 /// The summary as one line.
-pub fn line(summary: &Summary, hotspots: Option<&Hotspots>) -> String {
+pub fn line(summary: &Summary, hotspots: &hot::ByKernel) -> String {
     let mut line = overview(summary).to_string();
     // A value takes many times the memory of its text, so the kernels are written one by one.
     line.pop();
-    let kernels = Vec::from_iter(summary.kernels.iter().map(|each| kernel(each, hot::of(hotspots, each)).to_string()));
+    let text = |each: &KernelSummary| kernel(each, hotspots.get(&each.kernel).copied()).to_string();
+    let kernels = Vec::from_iter(summary.kernels.iter().map(text));
     format!("{line},\"kernels\":[{}]}}\n", kernels.join(","))
 }
 

@@ -48,10 +48,10 @@ impl Command {
             // What only deserves a warning is in the verdicts and the limits.
             let errors = summary.faults.iter().filter(|(_, fault)| fault.is_error());
             errors.for_each(|(stream, fault)| report::fault(stream, fault));
-            let hotspots = hotspots.as_ref();
+            let hotspots = &hot::by_kernel(hotspots.as_ref());
             summary.kernels.retain_mut(|kernel| {
                 // A listing may name a kernel whose code object is missing.
-                let listed = hot::of(hotspots, kernel).and_then(|hot| hot.name.as_ref());
+                let listed = hotspots.get(&kernel.kernel).and_then(|hot| hot.name.as_ref());
                 kernel.name = kernel.name.take().or(listed.map(|name| name.name().clone()));
                 self.kernels.keeps_either(&kernel.kernel, listed)
             });

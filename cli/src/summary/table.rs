@@ -3,9 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use indicatif::HumanBytes;
-use sqtt::hotspots::Hotspots;
 use sqtt::summary::{Gap, KernelSummary, Plot, Summary, TracedUnit};
-
 use sqtt::{Dispatch, InstructionClass, shortened};
 
 use super::{hot, words};
@@ -20,7 +18,7 @@ const NAME_SHOWN: usize = 160;
 
 pub struct Table<'a> {
     pub summary: &'a Summary,
-    pub hotspots: Option<&'a Hotspots>,
+    pub hotspots: &'a hot::ByKernel<'a>,
     /// What `--name` chose the kernels by.
     pub name: Option<&'a str>,
 }
@@ -51,7 +49,7 @@ impl Display for Table<'_> {
         let mut has_hotspots = false;
         for kernel in kernels.iter().take(KERNELS_SHOWN) {
             write_kernel(f, kernel, summary)?;
-            if let Some(hotspots) = hot::of(self.hotspots, kernel) {
+            if let Some(hotspots) = self.hotspots.get(&kernel.kernel) {
                 has_hotspots = true;
                 labelled(f, "time", hot::causes(hotspots))?;
                 labelled(f, "worst", hot::worst(hotspots))?;
