@@ -42,8 +42,10 @@ impl Cut {
     pub fn run(&self) -> Result<()> {
         let input = self.options.open(std::slice::from_ref(&self.path))?;
         let Some(stream) = self.choose(&input)? else { return Ok(()) };
-        let cutter = Cutter::new(stream.arch(), self.dispatch.clone()).with_kernel(input.options().backend());
-        let cutter = stream.header().into_iter().fold(cutter, Cutter::with_header);
+        let mut cutter = Cutter::new(stream.arch(), self.dispatch.clone()).with_kernel(input.options().backend());
+        if let Some(header) = stream.header() {
+            cutter = cutter.with_header(header);
+        }
         let tokens = stream.reader().map(progress::Counted).with_context(|| stream.to_string())?;
 
         // Kept apart from the output's own errors, so that a fault of the input is not told as a failed write.
@@ -67,7 +69,8 @@ impl Cut {
             stream.map_err(report::error).ok()
         });
         let Some(wanted) = self.stream else {
-            let (only, others) = (streams.next(), streams.count());
+            let only = streams.next();
+            let others = streams.count();
             if others > 0 {
                 let advice = format!("choose one with --stream, from 0 to {others} as `sqtt info` lists them");
                 return Err(report::usage(format_args!("{path} holds {} streams; {advice}", others + 1)));
@@ -75,7 +78,8 @@ impl Cut {
             return Ok(only);
         };
         // A container's streams keep their numbers when one before them is unreadable.
-        let (in_folder, mut seen) = (self.path.is_dir(), 0);
+        let in_folder = self.path.is_dir();
+        let mut seen = 0;
         let found = streams.find(|stream| {
             seen += 1;
             stream.index().filter(|_| !in_folder).unwrap_or(seen - 1) == wanted
@@ -98,7 +102,8 @@ fn report_flaws(stream: &Stream, cut: &sqtt::Cut) {
         report::warning(format_args!("{stream}: the hardware lost data, first at byte {}", first.bit_offset() / 8));
     }
     if cut.waves_left_out > 0 {
-        let (waves, mebibytes) = (counted(cut.waves_left_out, "wave"), Cutter::PAUSE_LIMIT >> 20);
+        let waves = counted(cut.waves_left_out, "wave");
+        let mebibytes = Cutter::PAUSE_LIMIT >> 20;
         report::warning(format_args!("{stream}: left out {waves} that started after a pause of over {mebibytes} MiB"));
     }
 }

@@ -61,8 +61,10 @@ impl Synth {
             .or(self.arch)
             .or(of_code)
             .ok_or_else(|| report::usage("the code is for no one chip, so give --arch"))?;
-        let synth = sqtt::Synth::new(arch).seed(self.seed).bytes(self.size).mix(mix);
-        let synth = self.dispatches.into_iter().fold(synth, sqtt::Synth::dispatches);
+        let mut synth = sqtt::Synth::new(arch).seed(self.seed).bytes(self.size).mix(mix);
+        if let Some(dispatches) = self.dispatches {
+            synth = synth.dispatches(dispatches);
+        }
         let inputs: Vec<PathBuf> = self.code.iter().chain(&self.spec).cloned().collect();
         output_file::write(&self.output, &inputs, |output| match &kernels {
             Some(kernels) => Ok(synth.write_running(kernels, output)?),

@@ -13,9 +13,9 @@ use super::error::Fallible;
 const MAX_UNITS: usize = 1 << 14;
 /// The most bytes of abbreviations. Parsed, they take about 30 times as much.
 const MAX_ABBREVIATIONS: usize = 4 << 20;
-/// The most bytes in one line table's list of files,
+/// The most bytes in one line table's list of files.
 const MAX_LINE_HEADER: u64 = 1 << 20;
-/// and the most that the units' own attributes and those lists may add up to.
+/// The most that those lists and the units' own attributes may add up to.
 const MAX_UNIT_HEADERS: u64 = 64 << 20;
 /// How deep entries may nest if calls are to be followed, since `addr2line` recurses into them.
 const MAX_NESTING: isize = 200;

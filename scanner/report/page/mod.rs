@@ -94,7 +94,8 @@ impl Page {
             own.add(&findings);
         }
         if self.runs.len() == Self::RUN_LIMIT {
-            return self.runs_left_out += 1;
+            self.runs_left_out += 1;
+            return;
         }
         self.runs.push(findings);
         Sample::thin(self.runs.iter_mut().map(|run| &mut run.sample));

@@ -12,7 +12,7 @@ use crate::code::{SourceFile, SourceLine};
 use crate::report::words::counted;
 
 /// The most source text on a page.
-const MEBIBYTES: usize = 4;
+const MOST_MEBIBYTES: usize = 4;
 /// The most folders of a recorded path that are looked for under the root.
 const DEPTH: usize = 64;
 
@@ -56,7 +56,7 @@ impl Sources {
     /// The files with the text that there is room for, and warnings. `root` is canonical.
     pub(super) fn finish(self, root: Option<&Path>) -> (Value, Vec<String>) {
         let mut warnings = Vec::new();
-        let mut room = MEBIBYTES << 20;
+        let mut room = MOST_MEBIBYTES << 20;
         let mut sought = 0;
         let mut missing = 0;
         let mut values = Vec::new();
@@ -88,7 +88,7 @@ impl Sources {
 }
 
 fn too_long() -> String {
-    format!("a page holds at most {MEBIBYTES} MiB of source")
+    format!("a page holds at most {MOST_MEBIBYTES} MiB of source")
 }
 
 /// The file under `root` that has the longest end of `recorded`, a path of another machine, as its own path.

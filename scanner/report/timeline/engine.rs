@@ -141,7 +141,10 @@ impl Totals {
     }
 
     fn leave(&mut self, wave: &Wave, kernel: KernelId, time: u64) {
-        let Some(start) = wave.start() else { return self.unstarted_waves += 1 };
+        let Some(start) = wave.start() else {
+            self.unstarted_waves += 1;
+            return;
+        };
         self.occupancy.leave(time);
         *self.simd(wave) -= 1;
         self.unended_waves += u64::from(wave.end().is_none());

@@ -15,6 +15,13 @@ use crate::tables::Location;
 const IN_MEMORY: usize = 16 << 20;
 const BUFFER: usize = 1 << 16;
 
+// The first byte of each kind of mark in the file.
+const STARTED: u8 = 0;
+const ENDED: u8 = 1;
+const DISPATCH: u8 = 2;
+const EVENT: u8 = 3;
+const INSTRUCTION: u8 = 4;
+
 /// Times are cycles, and never fall from one wave's mark to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mark {
@@ -146,10 +153,10 @@ impl Marks {
     pub(super) fn add(&mut self, mark: Mark) -> io::Result<()> {
         let out = &mut self.buffer;
         match mark {
-            Mark::Started { wave, dispatch } => (0_u8, (wave, dispatch)).put(out),
-            Mark::Ended { wave, has_start, has_end } => (1_u8, (wave, [has_start, has_end])).put(out),
+            Mark::Started { wave, dispatch } => (STARTED, (wave, dispatch)).put(out),
+            Mark::Ended { wave, has_start, has_end } => (ENDED, (wave, [has_start, has_end])).put(out),
             Mark::Dispatch(DispatchMark { kernel, start, end, index, waves, entry, size, resources, is_assumed }) => {
-                (2_u8, (kernel, [start, end, index, waves, entry])).put(out);
+                (DISPATCH, (kernel, [start, end, index, waves, entry])).put(out);
                 (size, (resources, is_assumed)).put(out);
             }
             Mark::Event(EventMark { time, name, code_object, value, location }) => {
@@ -157,11 +164,11 @@ impl Marks {
                     self.event_names.push(name);
                     self.event_names.len() - 1
                 });
-                (3_u8, (time, number as u8)).put(out);
+                (EVENT, (time, number as u8)).put(out);
                 ([code_object, value], location).put(out);
             }
             Mark::Instruction(InstructionMark { location, name, start, end, stall }) => {
-                (4_u8, ((location, name), [start, end, stall])).put(out);
+                (INSTRUCTION, ((location, name), [start, end, stall])).put(out);
             }
         }
         if self.buffer.len() < BUFFER { Ok(()) } else { self.flush().map(drop) }
@@ -181,20 +188,20 @@ impl Marks {
     #[inline]
     fn next(&self, input: &mut impl Read) -> io::Result<Mark> {
         Ok(match u8::get(input)? {
-            0 => Mark::Started { wave: Stored::get(input)?, dispatch: Stored::get(input)? },
-            1 => {
+            STARTED => Mark::Started { wave: Stored::get(input)?, dispatch: Stored::get(input)? },
+            ENDED => {
                 Mark::Ended { wave: Stored::get(input)?, has_start: Stored::get(input)?, has_end: Stored::get(input)? }
             }
-            2 => {
+            DISPATCH => {
                 let (kernel, [start, end, index, waves, entry]) = Stored::get(input)?;
                 let (size, (resources, is_assumed)) = Stored::get(input)?;
                 Mark::Dispatch(DispatchMark { kernel, start, end, index, waves, entry, size, resources, is_assumed })
             }
-            4 => {
+            INSTRUCTION => {
                 let ((location, name), [start, end, stall]) = Stored::get(input)?;
                 Mark::Instruction(InstructionMark { location, name, start, end, stall })
             }
-            _ => {
+            EVENT => {
                 let (time, number): (u64, u8) = Stored::get(input)?;
                 let ([code_object, value], location) = Stored::get(input)?;
                 Mark::Event(EventMark {
@@ -205,6 +212,7 @@ impl Marks {
                     location,
                 })
             }
+            _ => return Err(io::Error::other("the timeline's temporary file is damaged")),
         })
     }
 }
