@@ -5,7 +5,7 @@
 mod packing;
 mod record;
 mod span;
-#[cfg(feature = "disasm")]
+#[cfg(feature = "containers")]
 mod spool;
 #[cfg(feature = "containers")]
 mod unpack;
@@ -17,7 +17,7 @@ pub(crate) use record::{u16_at, u32_at, u64_at, until_zero};
 #[cfg(feature = "containers")]
 pub(crate) use span::SpanReader;
 pub(crate) use span::{Source, Span};
-#[cfg(feature = "disasm")]
+#[cfg(feature = "containers")]
 pub(crate) use spool::Spool;
 #[cfg(feature = "containers")]
 pub(crate) use unpack::{UNPACKED_LIMIT, most_unpacked};

@@ -25,12 +25,27 @@ fn read_file_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize
     std::os::unix::fs::FileExt::read_at(file, buffer, offset)
 }
 
+#[cfg(unix)]
+pub(super) fn write_file_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::write_at(file, bytes, offset)
+}
+
+/// Held from a seek until its read or write, since all threads share a file's position.
+#[cfg(not(unix))]
+static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 #[cfg(not(unix))]
 fn read_file_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _held = CURSOR.lock();
     file.seek(SeekFrom::Start(offset))?;
     file.read(buffer)
+}
+
+#[cfg(not(unix))]
+pub(super) fn write_file_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    let _held = CURSOR.lock();
+    file.seek(SeekFrom::Start(offset))?;
+    io::Write::write(&mut file, bytes)
 }
 
 /// A range of a source that was there when the source was opened.

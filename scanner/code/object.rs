@@ -3,13 +3,13 @@
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::demangle::demangle;
 use super::elf::{Elf, Function, Header};
 use super::hash::Fnv;
 use super::{KernelName, MAX_NAME};
-use crate::bytes::{Decompressor, Span, unpacked_name};
+use crate::bytes::{Decompressor, Span, Spool, unpacked_name};
 use crate::token::Chip;
 
 /// One ELF image for a GPU. Each part of it is read when it is first needed.
@@ -28,8 +28,10 @@ pub struct CodeObject {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Image {
-    /// Stored bytes, and their length after decompression if they are compressed.
-    Embedded(Span, Option<u64>),
+    /// A part of a larger file.
+    Embedded(Span),
+    /// Zstandard frames that claim to hold `len` bytes. The code objects of one file are decompressed into one `spool`.
+    Compressed { frames: Span, len: u64, spool: Arc<Mutex<Spool>> },
     /// A file that is open only while it is read, since a process may have thousands.
     File(PathBuf),
 }
@@ -80,7 +82,7 @@ impl CodeObject {
     /// The file that holds it, unless that is the container of the streams that run it.
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.image {
-            Image::Embedded(..) => self.provenance.file.as_deref(),
+            Image::Embedded(_) | Image::Compressed { .. } => self.provenance.file.as_deref(),
             Image::File(path) => Some(path),
         }
     }
@@ -88,7 +90,7 @@ impl CodeObject {
     /// Which part of its file it is, unless it is all of it.
     pub(super) fn part(&self) -> Option<String> {
         self.provenance.part.clone().or_else(|| match &self.image {
-            Image::Embedded(stored, _) if stored.start() > 0 => {
+            Image::Embedded(stored) | Image::Compressed { frames: stored, .. } if stored.start() > 0 => {
                 Some(format!("the code object at byte {}", stored.start()))
             }
             _ => None,
@@ -154,7 +156,7 @@ impl CodeObject {
         // Every code object of a folder is asked for its chip, so no more than the header is decompressed.
         let start = match &self.image {
             Image::File(path) => Span::of_file(path).and_then(|file| file.unpacked_start(Header::LEN)),
-            Image::Embedded(..) => self.bytes(),
+            Image::Embedded(_) | Image::Compressed { .. } => self.bytes(),
         };
         Header::read(&start.map_err(|error| error.to_string())?)
     }
@@ -166,8 +168,14 @@ impl CodeObject {
 
     pub(super) fn bytes(&self) -> io::Result<Span> {
         match &self.image {
-            Image::Embedded(stored, None) => Ok(stored.clone()),
-            Image::Embedded(frames, Some(len)) => self.unpack(|| Span::copy_of(Decompressor::new(frames, *len))),
+            Image::Embedded(stored) => Ok(stored.clone()),
+            Image::Compressed { frames, len, spool } => self.unpack(|| {
+                let mut input = Decompressor::new(frames, *len);
+                let image = spool.lock().unwrap_or_else(PoisonError::into_inner).keep(&mut input, *len)?;
+                // The length and the checksum are checked at the end.
+                io::copy(&mut input, &mut io::sink())?;
+                Ok(image)
+            }),
             Image::File(path) if unpacked_name(path).is_none() => Span::of_file(path),
             Image::File(path) => self.unpack(|| Span::of_file(path)?.unpacked()),
         }

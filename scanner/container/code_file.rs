@@ -4,8 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::archive::{self, MAX_CODE_OBJECTS};
 use super::format::{self, Container, Format};
-use super::{ErrorKind, Opener, archive, head_of};
+use super::{ErrorKind, Opener, head_of};
 use crate::bytes::Span;
 use crate::code::{CodeError, CodeFile};
 use crate::token::Chip;
@@ -63,7 +64,12 @@ impl Opener {
             }
         }
         let path: Arc<Path> = path.into();
-        let objects = archive::code_objects(container, bytes);
+        let mut objects = archive::code_objects(container, bytes);
+        if objects.len() > MAX_CODE_OBJECTS {
+            objects.truncate(MAX_CODE_OBJECTS);
+            let cause = format!("it is over the limit of {MAX_CODE_OBJECTS} code objects, and the rest are left out");
+            errors.push(CodeError::new(Some(&path), cause));
+        }
         // One that names no target is likeliest to have that of the others.
         let usual_chip = objects
             .iter()

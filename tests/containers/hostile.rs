@@ -32,7 +32,7 @@ fn a_length_in_a_file_is_never_allocated() {
     let chunk = Chunk::stream(0, 12, &stream(GFX12, 1)).compressed();
     assert_refused(&rdf(&[Chunk { decompressed_len: u64::MAX, ..chunk.clone() }]), "times the file's size");
     let huge_window = b"\x28\xB5\x2F\xFD\x00\xA0\x01\0\0".to_vec();
-    assert_has(&lines(open(&rdf(&[Chunk { data: huge_window, ..chunk }]))).concat(), &["window"]);
+    assert_has(&lines(open(&rdf(&[Chunk { data: huge_window, ..chunk }]))).concat(), &["over the limit of 32 MiB"]);
 }
 
 #[test]
@@ -48,6 +48,26 @@ fn chunks_and_errors_are_counted() {
     assert_refused(&empty_chunks(7, (1 << 18) + 1), "chunks");
     assert_refused(&empty_chunks(2, 1000), "errors");
     assert_eq!(open(&empty_chunks(2, 1000)).count(), 101);
+}
+
+#[test]
+fn streams_and_engines_are_counted() {
+    let events = vec![sqtt_event(255, &stream(GFX12, 0)); (1 << 17) + 1];
+    let file = pickle(&events);
+    assert_eq!(open(&file).take_while(Result::is_ok).count(), 1 << 17);
+    assert_refused(&file, "131072 streams");
+    assert_refused(&rdf(&[Chunk::stream(256, 12, &stream(GFX12, 0))]), "256 engines");
+}
+
+#[cfg(feature = "disasm")]
+#[test]
+fn a_capture_that_is_opened_for_its_code_gives_a_bounded_number_of_objects() {
+    let program = pack::event("ProfileProgramEvent", &[("device", pack::text("AMD")), ("lib", pack::bytes(b"code"))]);
+    for (programs, errors) in [(1 << 17, 0), ((1 << 17) + 1, 1)] {
+        let code = Opener::new().read_code("file", &pickle(&[program.repeat(programs)])[..]);
+        assert_eq!((code.objects().len(), code.errors().len()), (1 << 17, errors));
+        code.errors().iter().for_each(|error| assert_has(&error.to_string(), &["limit of 131072 code objects"]));
+    }
 }
 
 #[test]

@@ -39,6 +39,9 @@ fn a_bad_stream_costs_only_itself() {
         (Chunk { decompressed_len: 65, ..good.clone() }, "holds 64 bytes, not the stated 65"),
         (Chunk { data: wrong_checksum, ..good.clone() }, "checksum"),
         (Chunk { data: good.data[..10].into(), ..good.clone() }, "Zstandard data at byte 176"),
+        (Chunk { data: good.data[..5].into(), ..good.clone() }, "cut off"),
+        (Chunk { data: [good.data.clone(), words(&[0x184D_2A50, 8, 0])].concat(), ..good.clone() }, "cut off"),
+        (Chunk { data: words(&[1, 2]), ..good.clone() }, "0x00000001 is not how a frame starts"),
         (Chunk { compression: 2, ..good.clone() }, "compression method 2"),
         (Chunk::stream(0, 5, &stream(GFX9_RESET, 0)), "SQTT version 5"),
     ];
@@ -73,6 +76,23 @@ fn the_frequency_and_the_code_come_from_their_own_chunks() {
     assert_eq!(stream.realtime_hz(), Some(100_000_000));
     let names = [0x1100, 0x2100, 0x3100].map(|entry| stream.kernel_names().get(entry, None));
     assert_eq!(names, [Some("eight".into()), Some("seven".into()), None]);
+}
+
+#[test]
+fn a_compressed_code_object_is_used_only_if_it_is_whole() {
+    let small = elf(&[("kernel", 0, 4)]);
+    // Too large to stay in memory.
+    let large = [small.clone(), vec![0; 16 << 20]].concat();
+    for image in [small, large] {
+        let good = Chunk::new("CodeObject", longs(&[0, 7, 0]), image).compressed();
+        let mut wrong_checksum = good.clone();
+        *wrong_checksum.data.last_mut().unwrap() ^= 1;
+        let names = [good, wrong_checksum].map(|object| {
+            let loads = Chunk::new("COLoadEvent", Vec::new(), longs(&[0, 0x1000, 7, 0, 0]));
+            open(&rdf(&[gfx12(1), loads, object])).next().unwrap().unwrap().kernel_names().get(0x1000, None)
+        });
+        assert_eq!(names, [Some("kernel".into()), None]);
+    }
 }
 
 #[test]

@@ -93,7 +93,7 @@ impl CodeFile {
 
     fn add(&mut self, image: Span, part: Option<String>, target: Option<String>) {
         let provenance = Provenance { file: Some(self.path.clone()), part, target, ..Provenance::default() };
-        self.objects.push(CodeObject::of(Image::Embedded(image, None), provenance));
+        self.objects.push(CodeObject::of(Image::Embedded(image), provenance));
     }
 
     fn read_elf(&mut self, bytes: &Span) -> Fallible<()> {

@@ -23,7 +23,13 @@ use crate::token::{Arch, Header, HeaderError};
 use joined::Parts;
 
 /// The most streams in one file.
-const MAX_STREAMS: usize = 1 << 20;
+const MAX_STREAMS: usize = 1 << 17;
+/// The most shader engines of a GPU. Joining those of a run takes time in the square of their number.
+const MAX_ENGINES: u32 = 256;
+/// The most code objects that are given of a file that is opened for its code. Each is then read, and not only those
+/// that ran.
+#[cfg(feature = "disasm")]
+pub(super) const MAX_CODE_OBJECTS: usize = 1 << 17;
 /// The most errors in one file.
 const MAX_ERRORS: usize = 100;
 /// A compressed byte counts at least this many times, because it may stand for nothing and still take time.
@@ -137,7 +143,8 @@ pub(super) fn open(opener: Opener, path: &Path, container: Container, file: Span
 #[cfg(feature = "disasm")]
 type CodeObjects = Vec<Arc<crate::code::CodeObject>>;
 
-/// All that `file` holds, whether a stream ran them or not. Its damage is told by [`open`].
+/// All that `file` holds, whether a stream ran them or not, up to one more than [`MAX_CODE_OBJECTS`]. Its damage is told
+/// by [`open`].
 #[cfg(feature = "disasm")]
 pub(super) fn code_objects(container: Container, file: &Span) -> CodeObjects {
     let objects = match container {
@@ -145,7 +152,9 @@ pub(super) fn code_objects(container: Container, file: &Span) -> CodeObjects {
         Container::Rdf => rdf::code_objects(file),
         Container::Pickle => tinygrad::code_objects(file),
     };
-    objects.unwrap_or_default()
+    let mut objects = objects.unwrap_or_default();
+    objects.truncate(MAX_CODE_OBJECTS + 1);
+    objects
 }
 
 struct Archive {
@@ -193,10 +202,12 @@ impl Archive {
             return (self.streams + self.errors == 0).then_some(Err(Fault::new(None, ErrorKind::NoStreams)));
         };
         let offset = next.as_ref().map_or_else(|fault| fault.offset.unwrap_or(0), |entry| entry.stored.start());
-        let (limit, what) = match () {
-            () if self.streams == MAX_STREAMS => (MAX_STREAMS, "streams in a file"),
-            () if self.errors == MAX_ERRORS => (MAX_ERRORS, "errors in a file"),
-            () => return Some(next),
+        let (limit, what) = if self.streams == MAX_STREAMS {
+            (MAX_STREAMS, "streams in a file")
+        } else if self.errors == MAX_ERRORS {
+            (MAX_ERRORS, "errors in a file")
+        } else {
+            return Some(next);
         };
         self.entries = None;
         Some(Err(Fault::over_limit(offset, limit, what)))
@@ -241,6 +252,10 @@ impl Archive {
     fn stream(&self, index: usize, run: Run, entry: Entry) -> Result<Stream, Fault> {
         let Entry { stored, decompressed_len, about } = entry;
         let offset = Some(stored.start());
+        if let Some(engine @ MAX_ENGINES..) = about.engine {
+            let text = format!("shader engine {engine} is over the limit of {MAX_ENGINES} engines, which count from 0");
+            return Err(Fault::new(offset, ErrorKind::OverLimit(text)));
+        }
         let data = Data::of_chunk(stored, decompressed_len);
         let mut reader = data.reader(0)?;
         let head = head_of(&mut reader)?;

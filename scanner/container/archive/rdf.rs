@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::{BufReader, Read};
+use std::sync::{Arc, Mutex};
 
 use super::loaded::{Hash, LOAD_RECORD, Loaded, Loads, MAX_RECORDS, Pipelines, hash_at};
 use super::{About, Entries, Entry, Fault, Gpu, MAX_ERRORS, u32_at, u64_at, until_zero};
-use crate::bytes::Span;
+use crate::bytes::{Span, Spool};
 use crate::code::Image;
 use crate::container::stream::Data;
 
@@ -14,6 +15,7 @@ const VERSION: u32 = 3;
 const INDEX_ENTRY: usize = 64;
 const MAX_CHUNKS: usize = 1 << 20;
 const STREAM_HEADER: usize = 40;
+/// The bytes of a Zstandard frame that holds nothing, with a checksum.
 const EMPTY_FRAME: u64 = 13;
 /// The versions of chunks whose layout is known. Other versions are passed over.
 const ASIC_INFO_VERSION: u32 = 3;
@@ -24,9 +26,9 @@ const PIPELINE_NAME_RECORD: usize = 96;
 const PIPELINE_CODE_RECORD: usize = 40;
 /// A file has one of each of those four per GPU. Further ones are passed over.
 const MAX_DEVICE_CHUNKS: usize = 128;
-/// Those chunks and the decompressed code objects may add up to this many bytes,
+/// Those chunks and the decompressed code objects may add up to this many bytes, plus [`MAX_CODE_EXPANSION`] times the
+/// file's size. Further ones are passed over.
 const FREE_CODE_BYTES: u64 = 64 << 20;
-/// plus this many times the file's size. Further ones are passed over.
 const MAX_CODE_EXPANSION: u64 = 8;
 
 pub(super) fn entries(file: &Span) -> Result<Entries, Fault> {
@@ -143,6 +145,7 @@ struct Context {
     /// Of the real-time counter, by PCI id.
     frequencies: HashMap<u32, u64>,
     images: Vec<(Image, Hash)>,
+    spool: Arc<Mutex<Spool>>,
     pipelines: Pipelines,
     /// By a code object's hash. Where it is missing, the two hashes are the same.
     pipeline_of: HashMap<Hash, Hash>,
@@ -179,9 +182,14 @@ impl Context {
         if self.images.len() == MAX_RECORDS {
             return Err(Fault::over_limit(listing.offset, MAX_RECORDS, "code objects"));
         }
-        let (header, (stored, len)) = (listing.header(file)?.padded::<24>(0)?, listing.data(file)?);
-        if self.affords(len.unwrap_or(0).max(stored.len())) {
-            self.images.push((Image::Embedded(stored, len), hash_at(&header, 8)));
+        let header: [u8; 24] = listing.header(file)?.padded(0)?;
+        let (stored, decompressed_len) = listing.data(file)?;
+        if self.affords(decompressed_len.unwrap_or(0).max(stored.len())) {
+            let image = match decompressed_len {
+                Some(len) => Image::Compressed { frames: stored, len, spool: self.spool.clone() },
+                None => Image::Embedded(stored),
+            };
+            self.images.push((image, hash_at(&header, 8)));
         }
         Ok(())
     }
@@ -192,7 +200,8 @@ impl Context {
         if self.device_chunks > MAX_DEVICE_CHUNKS || !self.affords(stored.len()) {
             return Ok(());
         }
-        let (offset, len) = (stored.start(), decompressed_len.unwrap_or(stored.len()));
+        let offset = stored.start();
+        let len = decompressed_len.unwrap_or(stored.len());
         let mut data = BufReader::new(Data::of_chunk(stored, decompressed_len).reader(0)?);
         let count = |size: usize| (len / size as u64).min(MAX_RECORDS as u64);
         match listing.name() {
@@ -211,7 +220,7 @@ impl Context {
                     self.pipeline_of.entry(hash_at(&record, 16)).or_insert(hash_at(&record, 0));
                 }
             }
-            _ if len >= 32 => {
+            b"AsicInfo" if len >= 32 => {
                 let info: [u8; 32] = next_record(&mut data)?;
                 self.frequencies.insert(u32_at(&info, 0), u64_at(&info, 24));
             }
@@ -244,7 +253,8 @@ fn stream(
     if listing.name() != b"SqttData" {
         return Ok(None);
     }
-    let (header, (stored, decompressed_len)) = (listing.header(file)?, listing.data(file)?);
+    let header = listing.header(file)?;
+    let (stored, decompressed_len) = listing.data(file)?;
     // Empty frames take a few bytes. More than that under a stated length of 0 is damage, which reading them shows.
     if decompressed_len.unwrap_or(stored.len()) == 0 && stored.len() <= EMPTY_FRAME {
         return Ok(None);

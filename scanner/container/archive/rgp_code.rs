@@ -42,7 +42,7 @@ impl CodeChunks {
             let end = Some(offset + 4 + len).filter(|end| end <= size).ok_or_else(overrun)?;
             let missing = if len < 4 { 0 } else { missing_padding(rest, end, number == count)? };
             let image = rest.part(offset + 4, len - missing).ok_or_else(overrun)?;
-            self.images.push(Image::Embedded(image, None));
+            self.images.push(Image::Embedded(image));
             *size -= missing;
             offset = end - missing;
         }

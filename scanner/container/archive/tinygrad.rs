@@ -14,8 +14,11 @@ const STREAM: &str = "ProfileSQTTEvent";
 const PROGRAM: &str = "ProfileProgramEvent";
 const DEVICE: &str = "ProfileDeviceEvent";
 const TARGET: &str = "gfx_target_version";
+/// The device of nearly every event. Among the names, it need not be read from the file again for each.
+const FIRST_GPU: &str = "AMD";
 const NAMES: &[&str] = &[
     STREAM, PROGRAM, DEVICE, TARGET, "props", "device", "blob", "se", "kern", "exec_tag", "tag", "name", "base", "lib",
+    FIRST_GPU,
 ];
 /// A device's name, such as `AMD:1`, is cut to this many bytes.
 const DEVICE_NAME: usize = 32;
@@ -38,9 +41,12 @@ pub(super) fn code_objects(file: &Span) -> Result<super::CodeObjects, Fault> {
     let profile = Profile::new(pickle, &events)?;
     let mut objects = Vec::new();
     let mut seen = std::collections::HashSet::new();
-    for event in events.iter().filter(|event| event.class == PROGRAM).take(super::loaded::MAX_RECORDS) {
+    for event in events.iter().filter(|event| event.class == PROGRAM) {
+        if objects.len() > super::MAX_CODE_OBJECTS {
+            break;
+        }
         let device = profile.device(event.attributes)?;
-        let is_amd = profile.targets.contains_key(&device) || device.starts_with("AMD");
+        let is_amd = profile.targets.contains_key(&device) || device.starts_with(FIRST_GPU);
         // A program that was loaded again refers to the same bytes.
         let Attribute::Bytes(image) = profile.pickle.get(event.attributes, "lib")? else { continue };
         if is_amd && seen.insert(image.start()) {
@@ -147,7 +153,7 @@ impl Profile {
             _ => None,
         };
         let target = self.targets.get(device).map(target_name);
-        Ok(Some(CodeObject::of(Image::Embedded(image, None), Provenance { symbol, target, ..Provenance::default() })))
+        Ok(Some(CodeObject::of(Image::Embedded(image), Provenance { symbol, target, ..Provenance::default() })))
     }
 
     fn number(&self, dict: Dict, key: &str) -> Result<Option<u64>, Fault> {

@@ -25,7 +25,8 @@ pub(super) struct Dict(u32);
 #[derive(Clone, Copy)]
 enum Value {
     Opaque,
-    /// An integer, text or bytes, by the low bytes of its opcode's offset.
+    SmallInteger(i32),
+    /// A larger integer, text or bytes, by the low bytes of its opcode's offset.
     Literal([u8; 7]),
     /// Text that is a wanted name.
     Name(Name),
@@ -83,6 +84,7 @@ impl Pickle {
     pub(super) fn get(&self, dict: Dict, key: &str) -> Result<Attribute, Fault> {
         let has_key = |&index: &usize| self.items[index].key.is_some_and(|name| self.names[usize::from(name)] == key);
         Ok(match self.chain(dict).find(has_key).map(|index| self.items[index].value) {
+            Some(Value::SmallInteger(value)) => Attribute::Integer(value.into()),
             Some(Value::Literal(offset)) => self.literal(offset)?,
             Some(Value::Name(name)) => Attribute::Name(self.names[usize::from(name)]),
             Some(Value::Dict(dict)) => Attribute::Dict(dict),
@@ -134,7 +136,8 @@ impl Machine {
         let at = self.operations.start;
         let literal = Value::Literal(std::array::from_fn(|index| at.to_le_bytes()[index]));
         let result = match operation {
-            Operation::Integer(_) | Operation::Bytes(_) => literal,
+            Operation::Integer(value) => value.try_into().map_or(literal, Value::SmallInteger),
+            Operation::Bytes(_) => literal,
             Operation::Text(_) => {
                 let name = self.pickle.names.iter().position(|name| name.as_bytes() == self.operations.text);
                 name.map_or(literal, |name| Value::Name(name as Name))
@@ -236,14 +239,10 @@ impl Machine {
 
     fn build(&mut self) -> Result<(), Fault> {
         let (Value::Dict(attributes), Value::Instance(class)) = (self.pop()?, self.top()?) else { return Ok(()) };
-        let (class, offset) = (self.pickle.names[usize::from(class)], self.operations.start);
-        push(
-            &mut self.pickle.objects,
-            Object { class, attributes, offset },
-            offset,
-            MAX_OBJECTS,
-            "streams and programs",
-        )
+        let class = self.pickle.names[usize::from(class)];
+        let offset = self.operations.start;
+        let object = Object { class, attributes, offset };
+        push(&mut self.pickle.objects, object, offset, MAX_OBJECTS, "events of streams, programs and devices")
     }
 }
 
