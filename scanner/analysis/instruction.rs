@@ -157,6 +157,14 @@ impl InstructionTokens {
     }
 }
 
+/// Given `states`, which are a `field` of two bits for each slot, sets the lower bit of each slot that has `state`.
+#[inline(always)]
+pub(super) fn slots_in_state(states: u32, field: Narrow, state: u32) -> u32 {
+    const LOW_BITS: u32 = 0x5555_5555;
+    let same = !(states ^ (state * LOW_BITS)) & field.mask;
+    same & (same >> 1) & LOW_BITS
+}
+
 /// The slots for which the token with these bits reports an immediate, in a role that can name several.
 #[inline]
 pub(crate) fn immediate_slots(role: &Role, bits: u64) -> impl Iterator<Item = u8> {
@@ -164,11 +172,7 @@ pub(crate) fn immediate_slots(role: &Role, bits: u64) -> impl Iterator<Item = u8
     let (mut mask, stride) = match *role {
         Role::Immediates { waves, .. } => (waves.of(bits), 1),
         // A slot that issued anything else is reported by the instruction token that follows, which has its class.
-        Role::Issue { slots, immediate, .. } => {
-            const LOW_BITS: u32 = 0x5555_5555;
-            let same = !(slots.of(bits) ^ (immediate * LOW_BITS)) & slots.mask;
-            (same & (same >> 1) & LOW_BITS, 2)
-        }
+        Role::Issue { slots, immediate, .. } => (slots_in_state(slots.of(bits), slots, immediate), 2),
         _ => (0, 1),
     };
     std::iter::from_fn(move || {

@@ -7,6 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::RecentWaves;
+use super::instruction::slots_in_state;
 use super::recent_waves::{Move, ShortList};
 use super::traced::{Numbering, SLOTS};
 use crate::kernel::{Columns, Kernel};
@@ -23,8 +24,10 @@ pub(crate) mod op {
     pub(crate) const READY: u16 = FIRST + 3;
     /// Added to the last two where a token names no slot or several. The code then has a bit for each slot.
     pub(crate) const EACH: u16 = 2;
+    /// An issue token, on its way to becoming an immediate or [`WHOLE`]. No finished code has it.
+    pub(super) const ISSUE: u16 = READY + EACH + 1;
     /// From here on, a vector instruction that names its wave by the list of recent waves, with the field that does so.
-    pub(crate) const LISTED: u16 = READY + EACH + 1;
+    pub(crate) const LISTED: u16 = ISSUE + 1;
     /// Every op is below this.
     pub(crate) const COUNT: usize = LISTED as usize + (1 << super::POSITION_BITS);
 }
@@ -60,12 +63,19 @@ impl Code {
     fn find(codes: &[Self], ops: &RangeInclusive<u16>) -> u32 {
         let first = Self::new(0, *ops.start()).0 as i32;
         let last = Self::new(u16::MAX, *ops.end()).0 as i32;
-        let bit = |index: usize, code: Self| u32::from((first..=last).contains(&(code.0 as i32))) << index;
+        let is_wanted = |code: Self| u32::from((code.0 as i32 >= first) & (code.0 as i32 <= last));
+        let mut bits = 0;
         // With a fixed length, this becomes vector code.
-        match codes.first_chunk::<32>() {
-            Some(codes) => (0..32).fold(0, |bits, index| bits | bit(index, codes[index])),
-            None => (0..codes.len()).fold(0, |bits, index| bits | bit(index, codes[index])),
+        if let Some(codes) = codes.first_chunk::<32>() {
+            for (index, &code) in codes.iter().enumerate() {
+                bits |= is_wanted(code) << index;
+            }
+        } else {
+            for (index, &code) in codes.iter().enumerate() {
+                bits |= is_wanted(code) << index;
+            }
         }
+        bits
     }
 
     /// Visits the index of each code whose op is in `ops`.
@@ -86,6 +96,18 @@ pub(crate) fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(bit)
     })
+}
+
+#[inline(always)]
+fn has_one_bit(mask: u32) -> bool {
+    (mask ^ mask.wrapping_sub(1)) > mask.wrapping_sub(1)
+}
+
+/// The position of the only bit of `mask`, which is not the top one. Vectors cannot count zeros, but they can make a
+/// float, whose exponent tells it.
+#[inline(always)]
+pub(crate) fn only_bit(mask: u32) -> u32 {
+    ((mask as i32 as f32).to_bits() >> 23).wrapping_sub(127)
 }
 
 /// How to make a code of a head. From the lowest bit, it has a left and a right shift that cut out the slot, the same
@@ -113,10 +135,7 @@ impl Recipe {
         let cut = |shifts: u32| (head & u32::MAX >> 1).wrapping_shl(shifts).wrapping_shr(shifts >> 5);
         let slots = cut(self.0);
         let op = cut(self.0 >> 10) + (self.0 >> 20) % (1 << 11);
-        // Vectors cannot count zeros, but the exponent of a float tells the highest bit.
-        let highest_bit = ((slots as i32 as f32).to_bits() >> 23).wrapping_sub(127);
-        let has_one_bit = (slots ^ slots.wrapping_sub(1)) > slots.wrapping_sub(1);
-        let of_mask = if has_one_bit { highest_bit } else { slots + (u32::from(op::EACH) << u16::BITS) };
+        let of_mask = if has_one_bit(slots) { only_bit(slots) } else { slots + (u32::from(op::EACH) << u16::BITS) };
         let is_mask = (self.0 as i32) < 0;
         Code((op << u16::BITS) + if is_mask { of_mask } else { spread(slots) })
     }
@@ -129,6 +148,24 @@ pub(crate) struct Plain {
     wave_bits: u32,
     simd_gap: u32,
     list: Option<ListUse>,
+    issue: Option<IssueFields>,
+}
+
+/// What tells the immediates of an issue token, which has a state of two bits for each slot of one SIMD.
+#[derive(Clone, Copy)]
+struct IssueFields {
+    simd: Narrow,
+    states: Narrow,
+    immediate: u32,
+}
+
+impl IssueFields {
+    #[inline(always)]
+    fn code(self, head: u32, slot_bits: u32) -> Code {
+        let immediates = slots_in_state(self.states.of_head(head), self.states, self.immediate);
+        let slot = self.simd.of_head(head) << slot_bits | only_bit(immediates) / 2;
+        if has_one_bit(immediates) { Code::new(slot as u16, op::IMMEDIATE) } else { Code::new(0, op::WHOLE) }
+    }
 }
 
 /// What plain tokens do to the list of recent waves.
@@ -145,7 +182,24 @@ impl Plain {
         let wave_bits = Numbering::dense(index).slot_bits();
         let mut by_key = Box::new(std::array::from_fn(|key| recipe(index.rules(key as u8), wave_bits)));
         let list = RecentWaves::new(arch).and_then(|recent| ListUse::adapt(index, &recent, &mut by_key));
-        Self { by_key, wave_bits, simd_gap: numbering.slot_bits() - wave_bits, list }
+        Self { by_key, wave_bits, simd_gap: numbering.slot_bits() - wave_bits, list, issue: None }
+    }
+
+    /// Also takes an issue token for plain if it reports one immediate, and gives the code of that.
+    pub(crate) fn with_issue_tokens(mut self, index: &Index) -> Self {
+        let mut own_row = None;
+        for (key, recipe) in (0..=u8::MAX).zip(self.by_key.iter_mut()) {
+            if let [Rule { when, role: Role::Issue { simd, slots, immediate, .. }, row }] = *index.rules(key)
+                && when.always_holds()
+                && in_head(simd)
+                && in_head(slots)
+                && *own_row.get_or_insert(row) == row
+            {
+                *recipe = Recipe::new(Narrow::ABSENT, Narrow::ABSENT, op::ISSUE, false);
+                self.issue = Some(IssueFields { simd, states: slots, immediate });
+            }
+        }
+        self
     }
 
     #[cfg(feature = "disasm")]
@@ -172,6 +226,12 @@ impl Plain {
             let spread = |slot: u32| (slot & !wave_mask) << simd_gap | slot & wave_mask;
             for (code, &head) in codes.iter_mut().zip(heads) {
                 *code = Recipe(code.0).follow(head, spread);
+            }
+            if let Some(issue) = plain.issue {
+                for (code, &head) in codes.iter_mut().zip(heads) {
+                    let of_issue = issue.code(head, wave_bits + simd_gap);
+                    *code = if code.op() == op::ISSUE { of_issue } else { *code };
+                }
             }
         }
         backend.run(
@@ -202,7 +262,7 @@ impl Plain {
 fn recipe(rules: &[Rule], wave_bits: u32) -> Recipe {
     let [Rule { when, role, .. }] = rules else { return Recipe::WHOLE };
     let (simd, slots, op, first_op) = match *role {
-        _ if when.mask != 0 || !when.holds(0) => return Recipe::WHOLE,
+        _ if !when.always_holds() => return Recipe::WHOLE,
         Role::Instruction { simd, wave, op } if op.mask != 0 => (simd, wave, op, 0),
         Role::VectorAlu { simd, wave } => (simd, wave, Narrow::ABSENT, op::VECTOR_ALU),
         Role::Immediate { simd, wave } => (simd, wave, Narrow::ABSENT, op::IMMEDIATE),
@@ -254,7 +314,7 @@ impl ListUse {
                 }
                 (Role::VectorAlu { simd, wave }, None) if simd.mask | wave.mask == 0 => {
                     *recipe = Recipe::new(Narrow::ABSENT, field, op::LISTED, false);
-                    (when.mask == 0 && when.holds(0) && field.width() <= POSITION_BITS).then_some(op::LISTED)?
+                    (when.always_holds() && field.width() <= POSITION_BITS).then_some(op::LISTED)?
                 }
                 _ => return None,
             };

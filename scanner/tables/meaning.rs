@@ -102,6 +102,10 @@ impl Condition {
     pub(crate) const fn holds(self, token: u64) -> bool {
         (token & self.mask == self.value) != self.negated
     }
+
+    pub(crate) const fn always_holds(self) -> bool {
+        self.mask == 0 && self.holds(0)
+    }
 }
 
 /// The fields that name a pipe.

@@ -26,6 +26,12 @@ impl Narrow {
         (token >> self.start) as u32 & self.mask
     }
 
+    /// As [`of`](Self::of), for a field that lies in a token's first 32 bits. Vector code then needs no wider lanes.
+    #[inline]
+    pub(crate) const fn of_head(self, head: u32) -> u32 {
+        head.wrapping_shr(self.start as u32) & self.mask
+    }
+
     pub(crate) const fn width(self) -> u32 {
         self.mask.count_ones()
     }

@@ -50,15 +50,6 @@ fn chunks_and_errors_are_counted() {
     assert_eq!(open(&empty_chunks(2, 1000)).count(), 101);
 }
 
-#[test]
-fn streams_and_engines_are_counted() {
-    let events = vec![sqtt_event(255, &stream(GFX12, 0)); (1 << 17) + 1];
-    let file = pickle(&events);
-    assert_eq!(open(&file).take_while(Result::is_ok).count(), 1 << 17);
-    assert_refused(&file, "131072 streams");
-    assert_refused(&rdf(&[Chunk::stream(256, 12, &stream(GFX12, 0))]), "256 engines");
-}
-
 #[cfg(feature = "disasm")]
 #[test]
 fn a_capture_that_is_opened_for_its_code_gives_a_bounded_number_of_objects() {

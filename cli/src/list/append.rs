@@ -52,18 +52,37 @@ pub fn push_spaces(text: &mut Vec<u8>, count: usize) {
 
 #[inline(always)]
 pub fn push_decimal(text: &mut Vec<u8>, value: u64) {
+    push_spaced_decimal(text, value, |_| 0);
+}
+
+/// Appends `value` after some spaces, whose number `spaces` gives from that of the digits.
+#[inline(always)]
+pub fn push_spaced_decimal(text: &mut Vec<u8>, value: u64, spaces: impl FnOnce(usize) -> usize) {
     const NINE_DIGITS: u64 = 100_000_000;
-    #[inline(never)]
-    fn push_long(text: &mut Vec<u8>, value: u64) {
-        push_decimal(text, value / NINE_DIGITS);
+    #[inline(always)]
+    fn push_short(text: &mut Vec<u8>, value: u64, spaces: impl FnOnce(usize) -> usize) {
+        let digits = if value < 100 { (value / 10) << 48 | (value % 10) << 56 } else { decimal_digits(value) };
+        let unused = (digits | 1 << 56).trailing_zeros() / 8;
+        let len = 8 - unused as usize;
+        push_spaces(text, spaces(len));
+        push_start(text, &((digits + ZEROS) >> (8 * unused)).to_le_bytes(), len);
+    }
+    #[inline(always)]
+    fn push_eight(text: &mut Vec<u8>, value: u64) {
         text.extend_from_slice(&(decimal_digits(value % NINE_DIGITS) + ZEROS).to_le_bytes());
     }
-    if value >= NINE_DIGITS {
-        return push_long(text, value);
+    #[inline(never)]
+    fn push_long(text: &mut Vec<u8>, value: u64, spaces: impl FnOnce(usize) -> usize) {
+        let high = value / NINE_DIGITS;
+        if high < NINE_DIGITS {
+            push_short(text, high, |len| spaces(len + 8));
+        } else {
+            push_short(text, high / NINE_DIGITS, |len| spaces(len + 16));
+            push_eight(text, high);
+        }
+        push_eight(text, value);
     }
-    let digits = decimal_digits(value);
-    let unused = (digits | 1 << 56).trailing_zeros() / 8;
-    push_start(text, &((digits + ZEROS) >> (8 * unused)).to_le_bytes(), 8 - unused as usize);
+    if value < NINE_DIGITS { push_short(text, value, spaces) } else { push_long(text, value, spaces) }
 }
 
 /// The eight digits of `value`, the first in the low byte. Each step divides all the word's lanes at once.
@@ -110,7 +129,8 @@ mod tests {
             let mut text = Vec::new();
             push_decimal(&mut text, value);
             push_hex(&mut text, value);
-            assert_eq!(String::from_utf8(text).unwrap(), format!("{value}{value:#x}"));
+            push_spaced_decimal(&mut text, value, |digits| 21 - digits);
+            assert_eq!(String::from_utf8(text).unwrap(), format!("{value}{value:#x}{value:21}"));
         }
     }
 }

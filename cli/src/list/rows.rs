@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use sqtt::{Arch, Kind};
 
-use super::append::{Snippet, push_decimal, push_hex, push_spaces};
+use super::append::{Snippet, push_decimal, push_hex, push_spaced_decimal, push_spaces};
 pub use super::column::Column;
 use crate::host::{self, CellType};
 use crate::report::{self, TO_TERMINAL, printable};
@@ -12,6 +12,8 @@ use crate::report::{self, TO_TERMINAL, printable};
 pub const STREAM: &str = "stream";
 /// The characters of a kernel's name that a table shows.
 const NAME_WIDTH: usize = 80;
+/// What comes before each cell of a table.
+const GAP: &[u8] = b"  ";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -171,17 +173,16 @@ impl Row<'_> {
         self.expect(&[CellType::Integer, CellType::Bits]);
         match value.into() {
             Some(value) if self.encoding == Encoding::Words => self.word_for_host(value),
-            Some(value) => {
-                let spaces = self.spaces_before(|| value.checked_ilog10().unwrap_or(0) as usize + 1);
-                self.cell(
-                    false,
-                    #[inline(always)]
-                    |text| {
-                        push_spaces(text, spaces);
-                        push_decimal(text, value);
-                    },
-                )
+            Some(value) if self.is_right_aligned() => {
+                let column = &self.sheet.columns[self.column];
+                push_spaced_decimal(self.text, value, |len| GAP.len() + column.room_beside(len));
+                Self { column: self.column + 1, ..self }
             }
+            Some(value) => self.cell(
+                false,
+                #[inline(always)]
+                |text| push_decimal(text, value),
+            ),
             None => self.empty(),
         }
     }
@@ -283,18 +284,18 @@ impl Row<'_> {
                 return Self { empty_cells: self.empty_cells | (2 << self.column), ..self }.word_for_host(0);
             }
         };
-        let spaces = self.spaces_before(|| nothing.len());
-        self.cell(false, |text| {
-            push_spaces(text, spaces);
-            text.extend_from_slice(nothing);
-        })
+        if self.is_right_aligned() {
+            push_spaces(self.text, GAP.len() + self.sheet.columns[self.column].room_beside(1));
+            self.text.push(b'-');
+            return Self { column: self.column + 1, ..self };
+        }
+        self.cell(false, |text| text.extend_from_slice(nothing))
     }
 
-    /// The spaces that align the next cell, if it is `len` long. Writing them first spares moving the cell.
+    /// Whether spaces come before the next cell's text. Writing them first spares moving it.
     #[inline(always)]
-    fn spaces_before(&self, len: impl FnOnce() -> usize) -> usize {
-        let column = (self.encoding == Encoding::Table).then(|| &self.sheet.columns[self.column]);
-        column.filter(|column| column.right_aligned).map_or(0, |column| column.room_beside(len()))
+    fn is_right_aligned(&self) -> bool {
+        self.encoding == Encoding::Table && self.sheet.columns[self.column].right_aligned
     }
 
     /// A cell that `write` fills with text that is fit for the format. In JSON, `quoted` puts it in a string.
@@ -304,7 +305,7 @@ impl Row<'_> {
     pub fn cell(self, quoted: bool, write: impl FnOnce(&mut Vec<u8>)) -> Self {
         let Self { text, sheet, column, .. } = self;
         match self.encoding {
-            Encoding::Table => text.extend_from_slice(b"  "),
+            Encoding::Table => text.extend_from_slice(GAP),
             Encoding::Csv => text.push(b','),
             Encoding::Jsonl => {
                 sheet.keys[column].push_to(text);

@@ -5,7 +5,7 @@
 
 use super::events::LATEST_TIME;
 use super::prepare::Batch;
-use crate::analysis::plain::{in_head, set_bits};
+use crate::analysis::plain::{in_head, only_bit, set_bits};
 use crate::analysis::traced::Numbering;
 use crate::kernel::{Filter, Picked};
 use crate::tables::meaning::{Condition, Narrow, Role};
@@ -107,7 +107,7 @@ impl IssueRule {
 
     /// Whether every token of the row is an issue token, whose head has all that it says.
     fn is_plain(&self) -> bool {
-        self.when.mask == 0 && self.when.holds(0) && in_head(self.simd) && in_head(self.states)
+        self.when.always_holds() && in_head(self.simd) && in_head(self.states)
     }
 }
 
@@ -241,8 +241,8 @@ impl Block {
         let len = picked.rows().len().min(Picked::MOST);
         if rule.is_plain() {
             for (index, &head) in picked.heads()[..len].iter().enumerate() {
-                self.first_places[index] = (head >> rule.simd.start & rule.simd.mask) * SLOTS_PER_SIMD;
-                self.states[index] = head >> rule.states.start & rule.states.mask;
+                self.first_places[index] = rule.simd.of_head(head) * SLOTS_PER_SIMD;
+                self.states[index] = rule.states.of_head(head);
             }
         }
         for (low_time, &time) in self.low_times.iter_mut().zip(picked.times()) {
@@ -254,8 +254,7 @@ impl Block {
                 let states = self.states[index];
                 let slots = (states | states >> 1) & LOW_BITS;
                 let lowest = slots & slots.wrapping_neg();
-                // Vectors cannot count zeros, but the exponent of a float tells the bit.
-                let bit = ((lowest as i32 as f32).to_bits() >> 23).wrapping_sub(127);
+                let bit = only_bit(lowest);
                 let place = if slots == 0 { (PLACES + rank) as u32 } else { self.first_places[index] + bit / 2 };
                 self.places[rank][index] = place;
                 self.said[rank][index] = rule.said_by(states.wrapping_shr(bit)) | positions[index];

@@ -23,9 +23,7 @@ use crate::token::{Arch, Header, HeaderError};
 use joined::Parts;
 
 /// The most streams in one file.
-const MAX_STREAMS: usize = 1 << 17;
-/// The most shader engines of a GPU. Joining those of a run takes time in the square of their number.
-const MAX_ENGINES: u32 = 256;
+const MAX_STREAMS: usize = 1 << 20;
 /// The most code objects that are given of a file that is opened for its code. Each is then read, and not only those
 /// that ran.
 #[cfg(feature = "disasm")]
@@ -252,10 +250,6 @@ impl Archive {
     fn stream(&self, index: usize, run: Run, entry: Entry) -> Result<Stream, Fault> {
         let Entry { stored, decompressed_len, about } = entry;
         let offset = Some(stored.start());
-        if let Some(engine @ MAX_ENGINES..) = about.engine {
-            let text = format!("shader engine {engine} is over the limit of {MAX_ENGINES} engines, which count from 0");
-            return Err(Fault::new(offset, ErrorKind::OverLimit(text)));
-        }
         let data = Data::of_chunk(stored, decompressed_len);
         let mut reader = data.reader(0)?;
         let head = head_of(&mut reader)?;

@@ -49,7 +49,7 @@ impl Tables {
             index,
             traced,
             filter: Filter::of_flags(flags),
-            plain: Plain::new(arch, Numbering::WIDE),
+            plain: Plain::new(arch, Numbering::WIDE).with_issue_tokens(index),
             meanings: Box::new(std::array::from_fn(|op| Meaning::of(index, op as u16))),
             issues: plays(Role::is_instruction),
             interrupts: plays(|role| {
@@ -189,7 +189,7 @@ impl Reader {
     fn read_immediates(&mut self, tables: &Tables, head: u32, time: u64) -> bool {
         let [Rule { when, role, .. }] = tables.index.rules(head as u8) else { return false };
         let (Role::Immediates { simd, waves: slots } | Role::Issue { simd, slots, .. }) = *role else { return false };
-        if when.mask != 0 || !when.holds(0) || !in_head(simd) || !in_head(slots) {
+        if !when.always_holds() || !in_head(simd) || !in_head(slots) {
             return false;
         }
         for slot in immediate_slots(role, head.into()) {

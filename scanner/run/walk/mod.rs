@@ -74,7 +74,7 @@ pub struct Walk<S = StreamCode> {
 
 impl Walk {
     /// The most instructions that one walk tells apart. Records at any further ones get no address.
-    pub const INSTRUCTION_LIMIT: usize = 1 << 20;
+    pub const INSTRUCTION_LIMIT: usize = 1 << 18;
 
     /// A walk of `stream`, over the code that is found for it.
     pub fn of(stream: &Stream) -> Self {

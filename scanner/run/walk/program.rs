@@ -173,7 +173,7 @@ impl Program {
 
     /// Gives a number to the first instruction from `site` on that leaves a record.
     fn add(&mut self, mut site: Option<Site>, supply: &mut Supply<impl CodeSource>) -> u32 {
-        for _ in 0..SILENT_LIMIT {
+        for _ in 0..=SILENT_LIMIT {
             let Some(here) = site else { break };
             if here.meaning().class() == Class::Silent {
                 site = here.after().and_then(|address| supply.source.beside(&here, address));
