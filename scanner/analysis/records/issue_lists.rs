@@ -268,18 +268,19 @@ impl Block {
     fn distribute(&self, positions: &[u32], rule: IssueRule, ends: &mut [usize; 256], mentions: &mut [[u32; 2]]) {
         for (index, &position) in positions[..positions.len().min(Picked::MOST)].iter().enumerate() {
             let low_time = self.low_times[index];
-            let mut append = |place: u32, said: u32| {
-                let end = &mut ends[place as usize % 256];
-                mentions[*end] = [said, low_time];
-                *end += 1;
-            };
+            // A token's places all differ. Their ends are read before any is written, or each read would wait for a write.
+            let places: [usize; USUAL_MOST] = std::array::from_fn(|rank| self.places[rank][index] as usize % 256);
+            let found = places.map(|place| ends[place]);
             for rank in 0..USUAL_MOST {
-                append(self.places[rank][index], self.said[rank][index]);
+                mentions[found[rank]] = [self.said[rank][index], low_time];
+                ends[places[rank]] = found[rank] + 1;
             }
             let states = self.states[index];
             if states != 0 {
                 for bit in set_bits((states | states >> 1) & LOW_BITS) {
-                    append(self.first_places[index] + bit as u32 / 2, rule.said_by(states >> bit) | position);
+                    let end = &mut ends[(self.first_places[index] as usize + bit / 2) % 256];
+                    mentions[*end] = [rule.said_by(states >> bit) | position, low_time];
+                    *end += 1;
                 }
             }
         }

@@ -12,8 +12,8 @@ use crate::code::isa::Counter;
 use crate::run::{GpuKernel, Outcome, Piece, Reading, Site, Waits, Walked, usual_class};
 use crate::tables::RecordClass;
 
-/// Records are added up this many at a time.
-const BLOCK: usize = 64;
+/// Records are added up this many at a time, so that a word has a bit for each.
+const BLOCK: usize = u64::BITS as usize;
 /// More than the number of any class.
 const CLASSES: usize = RecordClass::ALL.len() + 1;
 
@@ -222,11 +222,13 @@ impl WaveSums {
     }
 
     fn add(&mut self, records: &[InstructionRecord], program: &mut ProgramSums, kernel: &mut KernelSums) {
-        let mut further = [(0, 0); BLOCK];
+        let mut idle_times = [0; BLOCK];
         for block in records.chunks(BLOCK) {
-            let count = self.add_totals(block, program, &mut further);
-            for &(position, idle) in &further[..count] {
-                self.add_rest(&block[position], idle, &mut program.instructions, kernel);
+            let mut with_more = self.add_totals(block, program, &mut idle_times);
+            while with_more != 0 {
+                let position = with_more.trailing_zeros() as usize;
+                self.add_rest(&block[position], idle_times[position], &mut program.instructions, kernel);
+                with_more &= with_more - 1;
             }
         }
     }
@@ -260,31 +262,31 @@ impl WaveSums {
         }
     }
 
-    /// Adds each record to its instruction's totals. Lists in `further` the position and the idle time of those that have
-    /// more to add, and returns how many they are. Nothing here branches on a record.
+    /// Adds each record to its instruction's totals, and notes its idle time. Returns a bit for each record that has more
+    /// to add. Nothing here branches on a record.
     #[inline(never)]
     fn add_totals(
         &mut self,
         block: &[InstructionRecord],
         program: &mut ProgramSums,
-        further: &mut [(usize, u64); BLOCK],
-    ) -> usize {
+        idle_times: &mut [u64; BLOCK],
+    ) -> u64 {
         let mut busy_until = self.busy_until.unwrap_or(block[0].start);
         let mut of_wave = self.totals;
         let by_number = &mut program.totals[..];
         let plain = &program.plain[..by_number.len()];
-        let mut count = 0;
-        for (position, record) in block.iter().enumerate() {
+        let mut with_more: u64 = 0;
+        for (record, idle) in block.iter().zip(idle_times) {
             let totals = totals_of(record, &mut busy_until);
             of_wave += totals;
             let number = record.site as usize;
             by_number[number] += totals;
-            further[count % BLOCK] = (position, totals.idle);
-            count += usize::from(plain[number] != Some(record.class));
+            *idle = totals.idle;
+            with_more = 2 * with_more + u64::from(plain[number] != Some(record.class));
         }
         self.totals = of_wave;
         self.busy_until = Some(busy_until);
-        count
+        with_more.reverse_bits() >> (BLOCK - block.len())
     }
 
     /// Counts what a record has beside its instruction's totals.
