@@ -105,7 +105,7 @@ impl RecentWaves {
         let wave = step.wave.of(token);
         match &mut self.list {
             List::Short(list) => {
-                let front = list.apply(moved.position, moved.touches, wave as u8);
+                let front = list.apply(&moved.into(), wave as u8 * u8::from(moved.touches));
                 (moved.names & (front != ShortList::EMPTY)).then_some(front.into())
             }
             List::Long(waves) => {
@@ -161,6 +161,33 @@ fn apply_to_long(waves: &mut [u64], moved: Move, wave: u64) -> u64 {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShortList(u64);
 
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// A [`Move`] in the numbers that a [`ShortList`] computes with.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ShortMove {
+    /// The top bit of each entry if the token touches its wave, and otherwise that of the entry which it names.
+    compared: u64,
+    marked: u64,
+    /// What brings that entry to the front, and a mask for it.
+    shift: u32,
+    kept: u32,
+}
+
+impl From<Move> for ShortMove {
+    #[inline(always)]
+    fn from(moved: Move) -> Self {
+        let shift = 8 * u32::from(moved.position);
+        let touches = u64::from(moved.touches).wrapping_neg();
+        Self {
+            compared: (0x80 * EACH_BYTE) & touches,
+            marked: (0x80 << shift) & !touches,
+            shift,
+            kept: 0xFF & !touches as u32,
+        }
+    }
+}
+
 impl ShortList {
     const LEN: usize = 8;
     /// Every wave's number is below this.
@@ -169,27 +196,24 @@ impl ShortList {
     pub(crate) const EMPTY: u8 = 0xFF;
     pub(crate) const NEW: Self = Self(u64::MAX);
 
-    /// Makes a [`Move`] of a token of `wave`, and returns the wave that is then at the front.
+    /// Makes a move, and returns the wave that is then at the front. `wave` must be 0 unless the move touches it.
     #[inline(always)]
-    pub(crate) fn apply(&mut self, position: u8, touches: bool, wave: u8) -> u8 {
-        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-        const TOP_BITS: u64 = 0x80 * EACH_BYTE;
+    pub(crate) fn apply(&mut self, moved: &ShortMove, wave: u8) -> u8 {
         let list = self.0;
         // Subtracting 1 sets the top bit of a zero byte. The lowest such bit marks the entry that equals the wave.
         let differences = list ^ (EACH_BYTE * u64::from(wave));
-        let equal = differences.wrapping_sub(EACH_BYTE) & !differences & TOP_BITS;
-        let marks = select_unpredictable(touches, equal, 0x80 << (8 * position));
+        let marks = differences.wrapping_sub(EACH_BYTE) & (!differences & moved.compared) | moved.marked;
         // The entries up to the first mark move back by one. With no mark they all do, and the last drops out.
         let moving = marks ^ marks.wrapping_sub(1);
-        let front = select_unpredictable(touches, wave, (list >> (8 * position)) as u8);
-        self.0 = list & !moving | (list << 8 | u64::from(front)) & moving;
-        front
+        let front = list.wrapping_shr(moved.shift) & u64::from(moved.kept) | u64::from(wave);
+        self.0 = list & !moving | (list << 8 | front) & moving;
+        front as u8
     }
 
     /// Goes on with the tokens that took `later` from [`NEW`](Self::NEW) to where it is, and named no empty entry.
     pub(crate) fn append(&mut self, later: Self) {
         for wave in later.0.to_be_bytes().into_iter().filter(|&wave| wave != Self::EMPTY) {
-            self.apply(0, true, wave);
+            self.apply(&Move { touches: true, ..Move::default() }.into(), wave);
         }
     }
 }
@@ -209,7 +233,7 @@ mod tests {
                 let wave = rng.u64(..12) * 11;
                 let moved = Move { names: !touches, position: rng.u8(..len), touches };
                 assert_eq!(
-                    short.apply(moved.position, touches, wave as u8),
+                    short.apply(&moved.into(), if touches { wave as u8 } else { 0 }),
                     apply_to_long(&mut long, moved, wave) as u8
                 );
             }

@@ -277,7 +277,7 @@ impl Block {
             }
             let states = self.states[index];
             if states != 0 {
-                for bit in set_bits((states | states >> 1) & LOW_BITS) {
+                for bit in set_bits(((states | states >> 1) & LOW_BITS).into()) {
                     let end = &mut ends[(self.first_places[index] as usize + bit / 2) % 256];
                     mentions[*end] = [rule.said_by(states >> bit) | position, low_time];
                     *end += 1;

@@ -138,8 +138,11 @@ impl Preparer {
                 #[inline(always)]
                 || {
                     cut_times(&mut in_order.times[first..]);
-                    let keep_whole = |index: usize| in_order.whole.push(token_at(picked.rows()[index]));
-                    Code::find_each(codes, op::WHOLE..=op::WHOLE, keep_whole);
+                    for (group, rows) in codes.chunks(Code::GROUP).zip(picked.rows().chunks(Code::GROUP)) {
+                        for index in Code::find(group, &[op::WHOLE..=op::WHOLE]) {
+                            in_order.whole.push(token_at(rows[index]));
+                        }
+                    }
                 },
             );
         });
@@ -179,7 +182,7 @@ impl Preparer {
                 Role::Immediate { simd, wave } => (simd, wave, op::IMMEDIATE),
                 Role::Immediates { simd, waves } | Role::Ready { simd, waves } => {
                     let op = if matches!(role, Role::Ready { .. }) { op::READY } else { op::IMMEDIATE };
-                    set_bits(waves.of(bits)).for_each(|wave| visit(Code::new(number(simd, wave as u32), op)));
+                    set_bits(waves.of(bits).into()).for_each(|wave| visit(Code::new(number(simd, wave as u32), op)));
                     continue;
                 }
                 _ => continue,

@@ -86,7 +86,11 @@ impl Watcher {
             }
             found.add_step(time, step);
         });
-        self.change(fact, token.time().min(LATEST_TIME), started)
+        let mut change = self.change(fact, token.time().min(LATEST_TIME), started)?;
+        if let Change::Launched(trail) = &mut change {
+            trail.records = found.spare_vector();
+        }
+        Some(change)
     }
 
     fn change(&mut self, fact: Fact, time: u64, started: Option<(Wave, Option<Launch>)>) -> Option<Change> {

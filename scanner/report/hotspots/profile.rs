@@ -6,6 +6,7 @@ use std::hint::select_unpredictable;
 
 use super::takings::Takings;
 use super::{CodeFit, PerWave, Totals};
+use crate::analysis::plain::set_bits;
 use crate::analysis::records::{InstructionRecord, Note};
 use crate::code::CodeError;
 use crate::code::isa::Counter;
@@ -224,11 +225,8 @@ impl WaveSums {
     fn add(&mut self, records: &[InstructionRecord], program: &mut ProgramSums, kernel: &mut KernelSums) {
         let mut idle_times = [0; BLOCK];
         for block in records.chunks(BLOCK) {
-            let mut with_more = self.add_totals(block, program, &mut idle_times);
-            while with_more != 0 {
-                let position = with_more.trailing_zeros() as usize;
+            for position in set_bits(self.add_totals(block, program, &mut idle_times)) {
                 self.add_rest(&block[position], idle_times[position], &mut program.instructions, kernel);
-                with_more &= with_more - 1;
             }
         }
     }

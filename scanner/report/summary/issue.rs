@@ -60,6 +60,7 @@ impl Meaning {
             _ if op < op::WHOLE => index.class(op.into()),
             op::VECTOR_ALU | op::LISTED.. => Some(InstructionClass::VectorAlu),
             op::IMMEDIATE => Some(InstructionClass::Immediate),
+            op::ISSUE => None,
             _ => return Self { packed: Packed::NOT_PLAIN, slot_factor: 0 },
         };
         match class {

@@ -4,99 +4,19 @@
 //! Kinds come in no order that a branch predictor can learn. So each key has a **recipe**, which says where in the head
 //! the slot and the op lie, and one loop with no branch, which the compiler turns into vector code, follows the recipes.
 
-use std::ops::RangeInclusive;
+mod code;
+mod list;
+
+pub(crate) use code::{Code, op, set_bits};
+use list::ListUse;
 
 use super::RecentWaves;
 use super::instruction::slots_in_state;
-use super::recent_waves::{Move, ShortList};
-use super::traced::{Numbering, SLOTS};
+use super::recent_waves::ShortList;
+use super::traced::Numbering;
 use crate::kernel::{Columns, Kernel};
 use crate::tables::meaning::{Narrow, Role, Rule};
-use crate::token::{Arch, Index, OPS};
-
-/// What a [`Code`] reports in place of an instruction token's op.
-pub(crate) mod op {
-    const FIRST: u16 = super::OPS as u16;
-    /// The token is not plain, and must be read whole.
-    pub(crate) const WHOLE: u16 = FIRST;
-    pub(crate) const VECTOR_ALU: u16 = FIRST + 1;
-    pub(crate) const IMMEDIATE: u16 = FIRST + 2;
-    pub(crate) const READY: u16 = FIRST + 3;
-    /// Added to the last two where a token names no slot or several. The code then has a bit for each slot.
-    pub(crate) const EACH: u16 = 2;
-    /// An issue token, on its way to becoming an immediate or [`WHOLE`]. No finished code has it.
-    pub(super) const ISSUE: u16 = READY + EACH + 1;
-    /// From here on, a vector instruction that names its wave by the list of recent waves, with the field that does so.
-    pub(crate) const LISTED: u16 = ISSUE + 1;
-    /// Every op is below this.
-    pub(crate) const COUNT: usize = LISTED as usize + (1 << super::POSITION_BITS);
-}
-
-/// The widest field by which a plain token names a position in the list of recent waves.
-const POSITION_BITS: u32 = 6;
-
-/// What a token says: an op, above the number of a slot.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Code(u32);
-
-impl Code {
-    /// The slot of a token that names an empty entry of the list of recent waves.
-    pub(crate) const NO_SLOT: u16 = SLOTS as u16;
-
-    #[inline(always)]
-    pub(crate) fn new(slot: u16, op: u16) -> Self {
-        Self(u32::from(op) << u16::BITS | u32::from(slot))
-    }
-
-    #[inline(always)]
-    pub(crate) fn slot(self) -> u16 {
-        self.0 as u16
-    }
-
-    #[inline(always)]
-    pub(crate) fn op(self) -> u16 {
-        (self.0 >> u16::BITS) as u16
-    }
-
-    /// A bit for each of at most 32 codes whose op is in `ops`.
-    #[inline(always)]
-    fn find(codes: &[Self], ops: &RangeInclusive<u16>) -> u32 {
-        let first = Self::new(0, *ops.start()).0 as i32;
-        let last = Self::new(u16::MAX, *ops.end()).0 as i32;
-        let is_wanted = |code: Self| u32::from((code.0 as i32 >= first) & (code.0 as i32 <= last));
-        let mut bits = 0;
-        // With a fixed length, this becomes vector code.
-        if let Some(codes) = codes.first_chunk::<32>() {
-            for (index, &code) in codes.iter().enumerate() {
-                bits |= is_wanted(code) << index;
-            }
-        } else {
-            for (index, &code) in codes.iter().enumerate() {
-                bits |= is_wanted(code) << index;
-            }
-        }
-        bits
-    }
-
-    /// Visits the index of each code whose op is in `ops`.
-    #[cfg(feature = "disasm")]
-    #[inline(always)]
-    pub(crate) fn find_each(codes: &[Self], ops: RangeInclusive<u16>, mut visit: impl FnMut(usize)) {
-        for (first, group) in (0..).step_by(32).zip(codes.chunks(32)) {
-            set_bits(Self::find(group, &ops)).for_each(|bit| visit(first + bit));
-        }
-    }
-}
-
-/// The position of each bit of `mask` that is set, from the lowest.
-#[inline(always)]
-pub(crate) fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(bit)
-    })
-}
+use crate::token::{Arch, Index};
 
 #[inline(always)]
 fn has_one_bit(mask: u32) -> bool {
@@ -164,15 +84,9 @@ impl IssueFields {
     fn code(self, head: u32, slot_bits: u32) -> Code {
         let immediates = slots_in_state(self.states.of_head(head), self.states, self.immediate);
         let slot = self.simd.of_head(head) << slot_bits | only_bit(immediates) / 2;
-        if has_one_bit(immediates) { Code::new(slot as u16, op::IMMEDIATE) } else { Code::new(0, op::WHOLE) }
+        let otherwise = Code::new(0, if immediates == 0 { op::ISSUE } else { op::WHOLE });
+        if has_one_bit(immediates) { Code::new(slot as u16, op::IMMEDIATE) } else { otherwise }
     }
-}
-
-/// What plain tokens do to the list of recent waves.
-struct ListUse {
-    /// The ops that bear on it.
-    ops: Vec<RangeInclusive<u16>>,
-    by_op: Box<[Move; op::COUNT]>,
 }
 
 impl Plain {
@@ -185,7 +99,7 @@ impl Plain {
         Self { by_key, wave_bits, simd_gap: numbering.slot_bits() - wave_bits, list, issue: None }
     }
 
-    /// Also takes an issue token for plain if it reports one immediate, and gives the code of that.
+    /// Also takes an issue token for plain if it reports at most one immediate, and gives the code of that.
     pub(crate) fn with_issue_tokens(mut self, index: &Index) -> Self {
         let mut own_row = None;
         for (key, recipe) in (0..=u8::MAX).zip(self.by_key.iter_mut()) {
@@ -280,82 +194,4 @@ fn recipe(rules: &[Rule], wave_bits: u32) -> Recipe {
 
 pub(crate) fn in_head(field: Narrow) -> bool {
     u32::from(field.start) + field.width() <= Columns::HEAD_BITS
-}
-
-impl ListUse {
-    /// Changes the recipes of the keys that bear on `recent`. Unless all of them can be plain, none is.
-    fn adapt(index: &Index, recent: &RecentWaves, by_key: &mut [Recipe; 256]) -> Option<Self> {
-        let adapted = Self::try_to_adapt(index, recent, by_key);
-        if adapted.is_none() {
-            let users = (0..=u8::MAX).filter(|&key| recent.selector(key).is_some());
-            users.for_each(|key| by_key[usize::from(key)] = Recipe::WHOLE);
-        }
-        adapted
-    }
-
-    /// A code must tell by its op alone what it does to the list, and by its slot which wave it puts there.
-    fn try_to_adapt(index: &Index, recent: &RecentWaves, by_key: &mut [Recipe; 256]) -> Option<Self> {
-        let mut by_op = Box::new([Move::default(); op::COUNT]);
-        let mut seen_rows = [false; 256];
-        for (key, recipe) in (0..=u8::MAX).zip(by_key) {
-            let rules = index.rules(key);
-            let Some(selector) = recent.selector(key) else {
-                if rules.iter().any(|rule| matches!(rule.role, Role::Instruction { .. })) {
-                    return None;
-                }
-                continue;
-            };
-            let [Rule { when, role, row }] = rules else { return None };
-            let selector = (u32::from(selector.end) <= Columns::HEAD_BITS).then_some(selector)?;
-            let field = Narrow::at(selector.start..selector.end);
-            let first_op = match (*role, recent.touched_wave(key)) {
-                (Role::Instruction { simd, wave, op }, touched @ Some(_)) if simd.mask == 0 => {
-                    (*recipe != Recipe::WHOLE && op.bits() == Some(selector) && wave.bits() == touched).then_some(0)?
-                }
-                (Role::VectorAlu { simd, wave }, None) if simd.mask | wave.mask == 0 => {
-                    *recipe = Recipe::new(Narrow::ABSENT, field, op::LISTED, false);
-                    (when.always_holds() && field.width() <= POSITION_BITS).then_some(op::LISTED)?
-                }
-                _ => return None,
-            };
-            if !std::mem::replace(&mut seen_rows[usize::from(*row)], true) {
-                for value in 0..=field.mask {
-                    by_op[usize::from(first_op) + value as usize] = recent.move_for(key, value.into());
-                }
-            }
-        }
-
-        let mut ops: Vec<RangeInclusive<u16>> = Vec::new();
-        for op in (0..op::LISTED).filter(|&op| by_op[usize::from(op)].touches) {
-            let first = ops.pop_if(|run| run.end() + 1 == op).map_or(op, |run| *run.start());
-            ops.push(first..=op);
-        }
-        ops.push(op::LISTED..=op::COUNT as u16);
-        recent.is_short().then_some(Self { ops, by_op })
-    }
-
-    #[inline(always)]
-    fn follow(&self, list: &mut ShortList, codes: &mut [Code], stops_at_empty: bool) -> Option<usize> {
-        let mut waves = *list;
-        for (first, group) in (0..).step_by(32).zip(codes.chunks_mut(32)) {
-            let mut users = 0;
-            for ops in &self.ops {
-                users |= Code::find(group, ops);
-            }
-            for index in set_bits(users) {
-                let code = &mut group[index];
-                let moved = self.by_op[usize::from(code.op())];
-                let wave = waves.apply(moved.position, moved.touches, code.slot() as u8);
-                *code = Code::new(wave.into(), code.op());
-                if wave == ShortList::EMPTY || !(moved.names | moved.touches) {
-                    *code = Code::new(Code::NO_SLOT, code.op());
-                    if stops_at_empty && moved.names {
-                        return Some(first + index);
-                    }
-                }
-            }
-        }
-        *list = waves;
-        None
-    }
 }
