@@ -8,7 +8,8 @@
 //! let arch: sqtt::Arch = "gfx12".parse()?;
 //! let stream = sqtt::Synth::new(arch).bytes(4096).to_vec();
 //!
-//! let (mut scanner, mut captures) = (sqtt::Scanner::new(arch), Vec::new());
+//! let mut scanner = sqtt::Scanner::new(arch);
+//! let mut captures = Vec::new();
 //! for chunk in stream.chunks(1000) {
 //!     scanner.feed(chunk, &mut captures);
 //! }

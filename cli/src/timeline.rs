@@ -82,7 +82,8 @@ impl Command {
             if format == Format::Pftrace {
                 return Ok(timeline.write_perfetto(file)?);
             }
-            let (drawn, all) = (Timeline::PICTURE_CAPTURES, timeline.captures());
+            let drawn = Timeline::PICTURE_CAPTURES;
+            let all = timeline.captures();
             if drawn < all {
                 report::warning(format_args!(
                     "the picture has the {drawn} busiest of {all} captures; a .pftrace has all"

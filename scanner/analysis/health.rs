@@ -13,7 +13,8 @@ use crate::token::{Arch, Index, Position, Record, Token};
 ///
 /// ```
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let (arch, stream) = (sqtt::Arch::all()[0], &[0_u8; 0][..]);
+/// # let arch = sqtt::Arch::all()[0];
+/// # let stream = &[0_u8; 0][..];
 /// use sqtt::{Decoder, Health};
 ///
 /// let mut health = Health::new();
@@ -83,7 +84,8 @@ impl Health {
         if !can_signal(arch, Signal::Opening) && !can_signal(arch, Signal::Damage) {
             return;
         }
-        let (mut decoder, mut found) = (Decoder::new(arch).starting_at(offset), Vec::new());
+        let mut decoder = Decoder::new(arch).starting_at(offset);
+        let mut found = Vec::new();
         decoder.feed(&tokens[..tokens.len().min(Self::OPENING_BYTES)], &mut found);
         decoder.finish(&mut found);
         found.first().into_iter().for_each(|first| self.check_first(first));

@@ -174,7 +174,9 @@ impl Samples {
     fn thin(&mut self) {
         let samples = &self.samples;
         let error = |at: usize| {
-            let (before, sample, after) = (samples[at - 1], samples[at], samples[at + 1]);
+            let before = samples[at - 1];
+            let sample = samples[at];
+            let after = samples[at + 1];
             (before.rate_to(sample) - before.rate_to(after)).abs() * (sample.cycle - before.cycle) as f64
         };
         let mut candidates: Vec<(f64, usize)> = (1..samples.len() - 1).step_by(2).map(|at| (error(at), at)).collect();

@@ -124,7 +124,8 @@ impl Span {
 
     /// The `N` bytes at `offset`, with zeros in place of any past the end.
     pub(crate) fn padded<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {
-        let (rest, mut bytes) = (self.after(offset), [0; N]);
+        let rest = self.after(offset);
+        let mut bytes = [0; N];
         rest.reader().read_exact(&mut bytes[..rest.len.min(N as u64) as usize])?;
         Ok(bytes)
     }

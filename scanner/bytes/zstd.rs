@@ -89,7 +89,8 @@ impl Decompressor {
                 return Err(CUT_OFF.into());
             }
             Err(FrameDecoderError::WindowSizeTooBig { requested, max }) => {
-                let (requested, max) = (requested.div_ceil(1 << 20), max >> 20);
+                let requested = requested.div_ceil(1 << 20);
+                let max = max >> 20;
                 return Err(format!("its window of {requested} MiB is over the limit of {max} MiB").into());
             }
             Err(error) => return Err(error.into()),

@@ -74,7 +74,8 @@ impl Load {
     fn parse(line: &str, txt: &Path) -> Option<Self> {
         let mut words = line.splitn(4, ' ');
         let mut hex = || u64::from_str_radix(words.next()?.trim_start_matches("0x"), 16).ok();
-        let (base, size) = (hex()?, hex()?);
+        let base = hex()?;
+        let size = hex()?;
         let id = words.next()?.parse().ok()?;
         let path = txt.with_file_name(Path::new(words.next()?).file_name()?);
         let addresses = base..base.checked_add(size)?;

@@ -48,7 +48,9 @@ pub(crate) struct Stamper {
 
 impl Stamper {
     pub(crate) fn stamp(&mut self, batch: Batch, tokens: &mut Vec<Token>) {
-        let (clock, wanted, anchors) = (&mut self.clock, self.wanted.as_ref(), &mut self.found);
+        let clock = &mut self.clock;
+        let wanted = self.wanted.as_ref();
+        let anchors = &mut self.found;
         let before = tokens.len();
         self.routines.stamp(batch, &mut Stamping { clock, wanted, kept_few: self.kept_few, tokens, anchors });
         self.kept_few = tokens.len() - before <= batch.len() / 8;

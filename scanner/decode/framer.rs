@@ -58,7 +58,8 @@ pub(crate) struct Framer {
 
 impl Framer {
     pub(crate) fn new(arch: Arch, framing: &'static Framing, offset: u64) -> Self {
-        let (place, cursor) = (Place::new(arch, offset), Cursor::default());
+        let place = Place::new(arch, offset);
+        let cursor = Cursor::default();
         Self { arch, framing, place, cursor, held: [0; _], held_len: 0, to_walk: 0, back_off: BACK_OFF[0] }
     }
 
@@ -84,7 +85,8 @@ impl Framer {
     /// Delivers the tokens that end in `chunk`. Returns the bytes taken: all, unless `sink` broke.
     pub(crate) fn feed(&mut self, chunk: &[u8], sink: Sink) -> usize {
         if self.held_len > 0 {
-            let (held, more) = (self.held_len, chunk.len().min(WINDOW));
+            let held = self.held_len;
+            let more = chunk.len().min(WINDOW);
             self.held[held..][..more].copy_from_slice(&chunk[..more]);
             let Continue(cursor) = self.walk_held(2 * held, held + more, sink) else { return 0 };
             if cursor.at < 2 * held {
@@ -104,7 +106,8 @@ impl Framer {
 
     /// Ends the stream. It delivers one token at most: a nibble whose key was still incomplete.
     pub(crate) fn finish(&mut self, sink: Sink) -> End {
-        let (len, place) = (self.held_len, self.place);
+        let len = self.held_len;
+        let place = self.place;
         self.held[len] = 0;
         let walked = (self.framing.walk)(Span { bytes: &self.held, place }, self.cursor, 2 * len, 2 * len, sink);
         self.restart(0);

@@ -76,7 +76,8 @@ mod tests {
             (0..).zip(sizes.clone()).flat_map(|(job, size)| vec![job; size.unwrap_or(2000) as usize]).collect();
         for threads in [1, 2, 5] {
             on_threads(threads, || {
-                let (held, mut seen) = (AtomicU64::new(0), Vec::new());
+                let held = AtomicU64::new(0);
+                let mut seen = Vec::new();
                 let jobs = (0u32..).zip(sizes.clone()).map(|(job, size)| ((job, size.unwrap_or(2000)), size));
                 let sink = |job: &mut u32| {
                     assert!(held.fetch_sub(1, SeqCst) <= 1000);

@@ -81,7 +81,8 @@ impl Scanner {
     /// # let stream = [0x09, 0x02, 0x00, 0xC2, 0x00, 0x00, 0x02, 0x40].repeat(100);
     /// let mut scanner = sqtt::Scanner::new("gfx11".parse()?);
     /// let mut captures = [sqtt::Capture::default(); 16];
-    /// let (mut rest, mut count) = (&stream[..], 0);
+    /// let mut rest = &stream[..];
+    /// let mut count = 0;
     /// while !rest.is_empty() {
     ///     let filled = scanner.fill(rest, &mut captures);
     ///     count += captures[..filled.written].len();
@@ -92,7 +93,9 @@ impl Scanner {
     /// # Ok::<(), sqtt::UnknownArch>(())
     /// ```
     pub fn fill(&mut self, chunk: &[u8], captures: &mut [Capture]) -> Filled {
-        let (mut consumed, mut written, mut reach) = (0, 0, captures.len().saturating_mul(16).max(256));
+        let mut consumed = 0;
+        let mut written = 0;
+        let mut reach = captures.len().saturating_mul(16).max(256);
         while consumed < chunk.len() && written < captures.len() {
             // What is framed past a full slice is framed again later, so reach further only as input proves sparse.
             let piece = &chunk[consumed..][..reach.min(chunk.len() - consumed)];

@@ -38,7 +38,8 @@ enum Identity {
 impl GpuKernel {
     /// The kernel that `dispatch` launches, given the code that came with its stream.
     pub fn of(dispatch: &Dispatch, code: &Code) -> Self {
-        let (entry, marked) = (dispatch.entry(), dispatch.marked());
+        let entry = dispatch.entry();
+        let marked = dispatch.marked();
         if let Some(name) = code.kernel(entry, marked) {
             return Self {
                 identity: Identity::Named(name.name().clone()),

@@ -8,7 +8,8 @@
 //!             tokens.THERMAL = { pattern = 0b0111, prefix = 4, bits = 24, capture = true }";
 //! let arch = Spec::parse("nova", text)?.arch();
 //!
-//! let (mut scanner, mut captures) = (sqtt::Scanner::new(arch), Vec::new());
+//! let mut scanner = sqtt::Scanner::new(arch);
+//! let mut captures = Vec::new();
 //! scanner.feed(&[0x07, 0x00, 0x2A], &mut captures);
 //! assert_eq!(captures[0].kind(), "THERMAL");
 //! # Ok::<(), sqtt::spec::SpecError>(())

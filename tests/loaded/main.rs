@@ -2,5 +2,7 @@
 
 mod fit;
 mod loading;
+#[cfg(feature = "disasm")]
+mod roles;
 #[path = "../support/mod.rs"]
 mod support;

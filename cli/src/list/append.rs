@@ -99,7 +99,8 @@ fn decimal_digits(value: u64) -> u64 {
 #[inline(always)]
 pub fn push_hex(text: &mut Vec<u8>, value: u64) {
     let unused = (value | 1).leading_zeros() / 4;
-    let (aligned, len) = (value << (4 * unused), 16 - unused as usize);
+    let aligned = value << (4 * unused);
+    let len = 16 - unused as usize;
     text.extend_from_slice(b"0x");
     push_start(text, &hex_digits(aligned >> 32), len.min(8));
     if len > 8 {

@@ -96,11 +96,13 @@ impl Findings<'_> {
             remarks.push(counted(health.unknown_tokens(), "unknown token"));
         }
         if let Some(first) = self.outcome.reported_loss() {
-            let (times, cycle) = (times(health.losses()), grouped(first.time().unwrap_or(0)));
+            let times = times(health.losses());
+            let cycle = grouped(first.time().unwrap_or(0));
             remarks.push(format!("lost data {times}, first at byte {}, cycle {cycle}", first.bit_offset() / 8));
         }
         if health.stalls() > 0 {
-            let (times, cycles) = (times(health.stalls()), counted(health.stalled_cycles(), "cycle"));
+            let times = times(health.stalls());
+            let cycles = counted(health.stalled_cycles(), "cycle");
             remarks.push(format!("tracing stalled the GPU {times}, for {cycles}"));
         }
         if remarks.is_empty() {

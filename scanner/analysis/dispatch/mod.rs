@@ -170,8 +170,10 @@ impl Dispatch {
 /// Finds the dispatches of one stream, in the captures of a scan or, for times, in decoded tokens.
 ///
 /// ```
-/// # let (arch, bytes) = (sqtt::Arch::all()[0], [0_u8; 0]);
-/// let (mut scanner, mut captures) = (sqtt::Scanner::new(arch), Vec::new());
+/// # let arch = sqtt::Arch::all()[0];
+/// # let bytes = [0_u8; 0];
+/// let mut scanner = sqtt::Scanner::new(arch);
+/// let mut captures = Vec::new();
 /// scanner.feed(&bytes, &mut captures);
 /// scanner.finish(&mut captures);
 ///

@@ -13,10 +13,12 @@ use crate::token::{Arch, Token};
 ///
 /// ```
 /// # fn main() -> std::io::Result<()> {
-/// # let (arch, stream) = (sqtt::Arch::all()[0], &[0_u8; 0][..]);
+/// # let arch = sqtt::Arch::all()[0];
+/// # let stream = &[0_u8; 0][..];
 /// use sqtt::{Decoder, Waves};
 ///
-/// let (mut waves, mut found) = (Waves::new(arch), Vec::new());
+/// let mut waves = Waves::new(arch);
+/// let mut found = Vec::new();
 /// Decoder::new(arch).only(Waves::kinds(arch)).read(stream, |tokens| {
 ///     waves.push(tokens, &mut found);
 ///     std::io::Result::Ok(())

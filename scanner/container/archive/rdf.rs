@@ -129,7 +129,8 @@ impl Listing {
     }
 
     fn part(&self, file: &Span, at: usize, what: &str) -> Result<Span, Fault> {
-        let (start, len) = (u64_at(&self.bytes, at), u64_at(&self.bytes, at + 8));
+        let start = u64_at(&self.bytes, at);
+        let len = u64_at(&self.bytes, at + 8);
         file.part(start, len).ok_or_else(|| {
             let name = self.name().escape_ascii();
             Fault::damaged(
@@ -262,7 +263,9 @@ fn stream(
     let mut about = about.clone();
     if header.len() >= STREAM_HEADER as u64 {
         let header: [u8; STREAM_HEADER] = header.padded(0)?;
-        let (pci_id, engine, sqtt_version) = (u32_at(&header, 0), u32_at(&header, 4), u32_at(&header, 8));
+        let pci_id = u32_at(&header, 0);
+        let engine = u32_at(&header, 4);
+        let sqtt_version = u32_at(&header, 8);
         about.device = format!("PCI device {pci_id:#x}");
         about.engine = Some(engine);
         about.gpu = Gpu { name: about.device.clone(), sqtt_version: Some(sqtt_version), ip_level: None };

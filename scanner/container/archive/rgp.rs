@@ -97,7 +97,9 @@ impl Contents {
                 _ => {}
             }
             let header: [u8; 12] = rest.padded(0)?;
-            let (kind, index, stated) = (header[0], header[1], u64::from(u32_at(&header, 8)));
+            let kind = header[0];
+            let index = header[1];
+            let stated = u64::from(u32_at(&header, 8));
             if stated < CHUNK_HEADER {
                 return Err(Fault::damaged(offset, format!("a chunk of type {kind} has the impossible size {stated}")));
             }

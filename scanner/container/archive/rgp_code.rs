@@ -92,7 +92,8 @@ fn for_each_record(
     mut read: impl FnMut(&mut BufReader<SpanReader>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let header: [u8; RECORDS as usize] = chunk.padded(0)?;
-    let (stated_size, count) = (u32_at(&header, 24), u32_at(&header, 28));
+    let stated_size = u32_at(&header, 24);
+    let count = u32_at(&header, 28);
     if count == 0 {
         return Ok(());
     }
@@ -112,7 +113,8 @@ fn missing_padding(rest: &Span, end: u64, is_last: bool) -> Result<u64, Fault> {
     const MOST: usize = 3;
     let window: [u8; MOST + 20] = rest.padded(end - MOST as u64)?;
     let starts_early_by = |&missing: &usize| {
-        let (next, offset) = (&window[MOST - missing..], end - missing as u64);
+        let next = &window[MOST - missing..];
+        let offset = end - missing as u64;
         // The chunks that follow a database state their own offset.
         let is_chunk = u64::from(u32_at(next, 16)) == rest.start() + offset;
         if is_last { is_chunk || offset == rest.len() } else { next[4..].starts_with(b"\x7FELF") }

@@ -54,7 +54,9 @@ impl Slots<'_> {
         let has_short_deltas = any_reset.mask >> 60 == 0 && scale <= REGULAR_LIMIT / u64::from(NOT_SHORT);
         let mut sum = self.sum_before(done);
         let len = batch.len();
-        let (keys, heads, sums) = (&mut self.keys[..len], &mut self.heads[..len], &mut self.sums[..len]);
+        let keys = &mut self.keys[..len];
+        let heads = &mut self.heads[..len];
+        let sums = &mut self.sums[..len];
         for index in done..len {
             let bits = batch.get(index).first_bits(T::LAYOUT.unit, 0);
             let delta = Rules::<T>::SHORT[bits as usize % (1 << SHORT_BITS)];
@@ -82,7 +84,9 @@ impl Slots<'_> {
         let indices = indices.iter().map(|&index| usize::from(index));
         self.checkpoint_rows.extend(indices.clone().map(|index| self.first_row + index));
         let len = batch.len();
-        let (keys, heads, sums) = (&mut self.keys[..len], &mut self.heads[..len], &self.sums[..len]);
+        let keys = &mut self.keys[..len];
+        let heads = &mut self.heads[..len];
+        let sums = &self.sums[..len];
         let first = out.tokens.len();
         out.tokens.reserve(indices.len());
         let slots = &mut out.tokens.spare_capacity_mut()[..indices.len()];

@@ -111,7 +111,8 @@ impl KernelComparison {
 fn warnings(before: &Side, after: &Side) -> Vec<String> {
     let mut warnings = Vec::new();
     if before.is_of_other_chips_than(after) {
-        let (before, after) = (before.chips(), after.chips());
+        let before = before.chips();
+        let after = after.chips();
         warnings.push(format!("The chips differ ({before} before, {after} after), so their cycles are not alike."));
     }
     if let Some((before, after)) = before.engines().zip(after.engines()).filter(|(before, after)| before != after) {

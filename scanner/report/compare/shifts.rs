@@ -167,7 +167,8 @@ pub(super) fn of_lines(before: &Kernel, after: &Kernel) -> Vec<Shift> {
     if !both_have(before, after, |instruction| instruction.source.is_some()) {
         return Vec::new();
     }
-    let (before, after) = (&before.traced, &after.traced);
+    let before = &before.traced;
+    let after = &after.traced;
     let part = |traced, line: Line| {
         Part::of(traced, line.source.to_string(), line.source.text().map(str::trim), &line.instructions)
     };
@@ -181,7 +182,8 @@ pub(super) fn of_instructions(before: &Kernel, after: &Kernel) -> Vec<Shift> {
     if !both_have(before, after, |_| true) {
         return Vec::new();
     }
-    let (before, after) = (&before.traced, &after.traced);
+    let before = &before.traced;
+    let after = &after.traced;
     let [old, new] = [before, after].map(|traced| Vec::from_iter(traced.instructions.values()));
     let part = |traced, instruction: &Instruction| {
         Part::of(traced, format!("{:#x}", instruction.address), Some(&instruction.text), &[instruction])

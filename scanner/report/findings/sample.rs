@@ -220,7 +220,8 @@ impl Sampler {
         let marks = Vec::from_iter(running.first_records.iter().map_while(mark));
         self.fresh_waves += 1;
         self.fresh_marks += marks.len();
-        let (engine, program) = (self.engine, last.program);
+        let engine = self.engine;
+        let program = last.program;
         kept.waves.push(SampledWave { engine, wave, start, life, records: running.records, marks, program });
         self.sites.resize_with(self.sites.len().max(program + 1), Vec::new);
         let sites = &mut self.sites[program];

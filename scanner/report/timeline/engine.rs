@@ -83,7 +83,8 @@ impl Engine {
                 }
                 Step::WaveEnded(wave, _) => {
                     totals.leave(&wave, kernel, time);
-                    let (has_start, has_end) = (wave.start().is_some(), wave.end().is_some());
+                    let has_start = wave.start().is_some();
+                    let has_end = wave.end().is_some();
                     marks.add(Mark::Ended { wave: mark_of(wave), has_start, has_end })
                 }
                 Step::DispatchDone(launch) => marks.add(Mark::Dispatch(DispatchMark::of(launch, kernel))),

@@ -121,7 +121,8 @@ impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { record, site, .. } = self;
         let code = if self.is_past_end { "has nothing after" } else { "has" };
-        let (class, start) = (record.class(), record.start());
+        let class = record.class();
+        let start = record.start();
         write!(
             f,
             "at cycle {start} a wave ran {class} where the code {code} `{}`, at {:#x}",

@@ -26,7 +26,8 @@ enum Found {
 impl Site {
     pub(super) fn of_candidate(gpu_address: GpuAddress, candidate: Candidate) -> Option<Self> {
         let row = candidate.listing().rows().get(candidate.index())?;
-        let (size, meaning) = (row.size(), row.meaning());
+        let size = row.size();
+        let meaning = row.meaning();
         Some(Self { gpu_address, address: candidate.address(), size, meaning, found: Found::Listed(candidate) })
     }
 

@@ -31,7 +31,8 @@ pub(crate) const CHUNK: usize = 1 << 16;
 /// encoder.token("WAVE_START", &[("wgp", 3), ("wave", 5)])?;
 /// encoder.wait(1000).token("WAVE_END", &[("wgp", 3), ("wave", 5)])?;
 ///
-/// let (mut decoder, mut tokens) = (sqtt::Decoder::new(arch), Vec::new());
+/// let mut decoder = sqtt::Decoder::new(arch);
+/// let mut tokens = Vec::new();
 /// decoder.feed(&encoder.finish(), &mut tokens);
 /// decoder.finish(&mut tokens);
 /// assert_eq!(tokens.last().map(|token| token.time()), Some(1000));

@@ -232,7 +232,8 @@ impl Machine {
     }
 
     fn add_item(&mut self, key: Option<Name>, value: Value, next: u32) -> Result<u32, Fault> {
-        let (items, at) = (&mut self.pickle.items, self.operations.start);
+        let items = &mut self.pickle.items;
+        let at = self.operations.start;
         push(items, Item { key, value, next }, at, MAX_ITEMS, "dictionaries and attributes in a pickle")?;
         Ok(items.len() as u32 - 1)
     }

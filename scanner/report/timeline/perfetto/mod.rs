@@ -180,7 +180,10 @@ impl<'a, W: Write, T: Fn(u64) -> u64> Tracks<'a, W, T> {
 
     /// A track for a slot's waves or, just below that, for their instructions.
     fn describe_slot(&mut self, location: Location, of_instructions: bool) -> Lane {
-        let (array, unit, simd, slot) = (location.array(), location.unit(), location.simd(), location.slot());
+        let array = location.array();
+        let unit = location.unit();
+        let simd = location.simd();
+        let slot = location.slot();
         let rank = |major, minor| i32::from(u16::from_be_bytes([major, minor]));
         let describe =
             || self.packets.group(Some(self.engine), rank(array, unit), format!("array {array}, unit {unit}"));

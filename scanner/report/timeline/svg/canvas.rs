@@ -53,7 +53,8 @@ impl Canvas {
         if tenths.iter().all(|&height| height == 0) {
             return;
         }
-        let (mut outline, mut level) = (String::new(), 0);
+        let mut outline = String::new();
+        let mut level = 0;
         for run in tenths.chunk_by(|a, b| a == b) {
             outline += &format!("v{}h{}", f64::from(level - run[0]) / 10.0, run.len() as f64 * width);
             level = run[0];
@@ -62,7 +63,8 @@ impl Canvas {
     }
 
     pub(super) fn finish(self) -> String {
-        let (height, shapes) = (self.y.ceil(), self.shapes);
+        let height = self.y.ceil();
+        let shapes = self.shapes;
         let size = format!(r#"width="{WIDTH}" height="{height}""#);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} viewBox=\"0 0 {WIDTH} {height}\">\n\
