@@ -30,14 +30,24 @@ def machine() -> str:
     facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     cpu = f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
     rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
-    return f"The figures are from {os.cpu_count()} cores of an {cpu}, with Linux and Rust {rust}.\n"
+    return f"an {cpu}, with Linux and Rust {rust}"
+
+
+def library() -> dict[str, str]:
+    """A table for each backend that this CPU has. The others' tables stay as they are, each under its own CPU."""
+    heading, rule, *rows = (SCRATCH / "throughput.md").read_text().splitlines(keepends=True)
+    tables: dict[str, str] = {}
+    for row in rows:
+        backend = row.split("`")[1]
+        tables[backend] = tables.get(backend, f"On {machine()}:\n\n{heading}{rule}") + row
+    return tables
 
 
 def shares_in_order() -> str:
     rows = [f"| Trace | {' | '.join(f'`{name}`' for name in COMMANDS)} |", "|---|" + "--:|" * len(COMMANDS)]
     traces = SCRATCH.glob(f"long-*-busy-*-{TRACE_MEBIBYTES}/*.att")
     for trace in sorted(traces, key=lambda path: ("real" not in path.parent.name, path)):
-        shares = (f"{share_in_order(TARGET / 'release/sqtt', name, trace):.0%}" for name in COMMANDS)
+        shares = (share_in_order(TARGET / "release/sqtt", name, trace) for name in COMMANDS)
         rows.append(f"| {trace.parent.name.split('-')[1]} | {' | '.join(shares)} |")
     return "\n".join(rows) + "\n"
 
@@ -55,10 +65,10 @@ def main() -> None:
     cargo("bench", "--package", "sqtt", "--bench", "throughput", "--", "bulk")
     cargo("bench", "--package", "sqtt-cli", "--bench", "commands", "--", "long")
     figures = {
-        "machine": machine(),
+        "machine": f"Unless a table says otherwise, the figures are from {os.cpu_count()} cores of {machine()}.\n",
         "commands": (SCRATCH / "commands.md").read_text(),
         "in-order": shares_in_order(),
-        "library": (SCRATCH / "throughput.md").read_text(),
+        **library(),
         "building": building(),
     }
     page = PAGE.read_text()

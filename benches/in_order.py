@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Prints the share of a command's work that must run in stream order, which bounds its speed-up on many cores.
+"""Prints the share of a command's work that must run in stream order, and that of the longest such stage.
 
-It samples the command on two threads with Linux's `perf`, and leaves out the time that they wait for their turns.
+The stages overlap, so the longest bounds the speed-up on many cores.
+This samples the command on two threads with Linux's `perf`, and leaves out the time that they wait for their turns.
 """
 
 import argparse
+import re
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 COMMANDS: list[str] = ["info", "waves", "summary", "hotspots"]
@@ -25,17 +28,24 @@ def stacks(command: list[str]) -> list[str]:
         # Each sample holds a copy of the stack. A small buffer would lose many, and not at random.
         record += ["--mmap-pages", "64M"]
         subprocess.run([*record, "--output", str(samples), *command], stdout=subprocess.DEVNULL, check=True)
-        script = ["perf", "script", "--no-inline", "--fields", "ip,sym", "--input", str(samples)]
+        script = ["perf", "script", "--no-inline", "--fields", "ip,sym,symoff", "--input", str(samples)]
         return subprocess.check_output(script, text=True).split("\n\n")
 
 
-def share_in_order(binary: Path, name: str, trace: Path) -> float:
+def stage_of(stack: str) -> int | None:
+    """Each stage has its own copy of the function that runs during a turn. This gives the address of that copy."""
+    frames = re.findall(rf"([0-9a-f]+) \S*{IN_TURN}\+0x([0-9a-f]+)", stack)
+    return int(frames[0][0], 16) - int(frames[0][1], 16) if frames else None
+
+
+def share_in_order(binary: Path, name: str, trace: Path) -> str:
+    """The share of all the stages in order and, in brackets, that of the longest."""
     sampled = stacks([str(binary), name, str(trace), "--threads", "2"])
     working = [stack for stack in sampled if stack.strip() and WAITING not in stack]
-    in_order = sum(IN_TURN in stack for stack in working)
-    if in_order == 0:
+    by_stage = Counter(stage for stage in map(stage_of, working) if stage is not None)
+    if not by_stage:
         raise SystemExit(f"error: no sample of {name} is in {IN_TURN}; is the binary stripped, or the trace short?")
-    return in_order / len(working)
+    return f"{by_stage.total() / len(working):.0%} ({max(by_stage.values()) / len(working):.0%})"
 
 
 def main() -> None:
@@ -45,7 +55,7 @@ def main() -> None:
     parser.add_argument("commands", nargs="*", default=COMMANDS)
     arguments = parser.parse_args()
     for name in arguments.commands:
-        print(f"{name:10}{share_in_order(arguments.binary.resolve(), name, arguments.trace):5.0%}", flush=True)
+        print(f"{name:10}{share_in_order(arguments.binary.resolve(), name, arguments.trace)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@
 mod code;
 mod list;
 
-pub(crate) use code::{Code, op, set_bits};
+#[cfg(feature = "disasm")]
+pub(crate) use code::set_bits;
+pub(crate) use code::{Code, op};
 use list::ListUse;
 
 use super::RecentWaves;
@@ -83,7 +85,7 @@ impl IssueFields {
     #[inline(always)]
     fn code(self, head: u32, slot_bits: u32) -> Code {
         let immediates = slots_in_state(self.states.of_head(head), self.states, self.immediate);
-        let slot = self.simd.of_head(head) << slot_bits | only_bit(immediates) / 2;
+        let slot = (self.simd.of_head(head) << slot_bits) | (only_bit(immediates) / 2);
         let otherwise = Code::new(0, if immediates == 0 { op::ISSUE } else { op::WHOLE });
         if has_one_bit(immediates) { Code::new(slot as u16, op::IMMEDIATE) } else { otherwise }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::issue_lists::Said;
+use super::mention::Said;
 use super::watcher::{Change, Watcher};
 use super::{Destination, Findings, InstructionRecord, KEPT_BACK, Note, Trail};
 use crate::tables::RecordClass;

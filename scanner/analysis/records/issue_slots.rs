@@ -10,8 +10,9 @@
 use std::hint::select_unpredictable;
 
 use super::events::Events;
-use super::issue_lists::{IssueLists, IssueRule, LOOK_AHEAD, Mention, Said};
+use super::issue_lists::{IssueLists, LOOK_AHEAD};
 use super::issue_slot::{Event, Slot, TURN, lateness};
+use super::mention::{IssueRule, Mention, Said};
 use super::record::Untimed;
 use super::watcher::{Change, Watcher};
 use super::{Findings, InstructionRecord, Trail};
@@ -60,10 +61,11 @@ impl IssueSlots {
         };
         let lane =
             |number| Lane { next: 0, room: 0, busy_until: 0, slot: Slot::new(numbering.simd_and_slot(number).0) };
-        IssueRule::of(index).map(|_| Self {
+        IssueRule::of(index)?;
+        Some(Self {
             index,
             usual: Box::new(std::array::from_fn(usual_of)),
-            rules: rules.clone(),
+            rules,
             lanes: (0..numbering.count()).map(lane).collect(),
             phase: FIRST_PHASE,
         })

@@ -7,9 +7,11 @@
 
 mod events;
 mod findings;
+mod issue_block;
 mod issue_lists;
 mod issue_slot;
 mod issue_slots;
+mod mention;
 mod prepare;
 mod ready_marks;
 mod ready_slot;

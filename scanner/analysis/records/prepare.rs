@@ -1,7 +1,7 @@
 //! The step that needs no order: from a batch of tokens to [`Events`].
 
 use super::events::{BY_LIST, Events, LATEST_TIME};
-use super::issue_lists::IssueRule;
+use super::issue_lists::IssueTokens;
 use crate::analysis::RecentWaves;
 use crate::analysis::plain::{Code, Plain, op, set_bits};
 use crate::analysis::traced::Numbering;
@@ -72,8 +72,8 @@ pub(crate) struct Preparer {
     /// Whether every token that reports an instruction or a ready mark is plain, as in each built-in generation.
     all_are_plain: bool,
     recent: Option<RecentWaves>,
-    /// The issue token and what passes it, where slots have lists of their own.
-    issues: Option<(IssueRule, Filter)>,
+    /// Only where slots have lists of their own.
+    issues: Option<IssueTokens>,
 }
 
 impl Preparer {
@@ -81,7 +81,7 @@ impl Preparer {
         let index = arch.meaning();
         let numbering = Numbering::dense(index);
         let plain = Plain::new(arch, numbering);
-        let issue = IssueRule::of(index).filter(|_| index.meaning.records.family == Some(RecordFamily::IssueSlots));
+        let has_lists = index.meaning.records.family == Some(RecordFamily::IssueSlots);
         let is_ordered = |rule: &Rule| match rule.role {
             Role::Issue { .. } => false,
             Role::Ready { .. } => true,
@@ -95,7 +95,7 @@ impl Preparer {
             all_are_plain: (0..=u8::MAX).all(|key| plain.is_plain(key) || !has_events(key)),
             plain,
             recent: RecentWaves::new(arch),
-            issues: issue.map(|issue| (issue, issue.filter(index))),
+            issues: IssueTokens::of(index, numbering).filter(|_| has_lists),
         }
     }
 
@@ -103,9 +103,9 @@ impl Preparer {
     pub(crate) fn prepare(&self, batch: &(impl Batch + ?Sized), events: &mut Events) {
         events.in_order.clear();
         events.backend = Some(batch.backend());
-        if let Some((issue, filter)) = &self.issues {
+        if let Some(issues) = &self.issues {
             self.list_plain(batch, events);
-            events.issues.fill(batch, filter, &mut events.picked, *issue, self.numbering);
+            events.issues.fill(batch, issues, &mut events.picked);
             return;
         }
         if self.all_are_plain {
