@@ -52,24 +52,10 @@ pub fn build(folder: impl AsRef<Path>) -> ExitCode {
         println!("cargo::rerun-if-changed={}", builtins.display());
         specs.builtin_folder(builtins);
     }
-    finish_build(specs.add_folder(folder).compile(), |compiled, out| {
+    front::script::finish_build(specs.add_folder(folder).compile(), |compiled, out| {
         compiled.warnings.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
         compiled.write(out)
     })
-}
-
-/// Has `write` put what was compiled into `OUT_DIR`, or prints why the build must stop.
-fn finish_build<T>(compiled: Result<T, Report>, write: impl FnOnce(T, &Path) -> io::Result<()>) -> ExitCode {
-    let message = match (compiled, env::var_os("OUT_DIR")) {
-        (Err(errors), _) => errors.to_string(),
-        (Ok(_), None) => "error: OUT_DIR is not set; call this from a build script".to_owned(),
-        (Ok(compiled), Some(out)) => match write(compiled, out.as_ref()) {
-            Ok(()) => return ExitCode::SUCCESS,
-            Err(cause) => format!("error: {}: {cause}", out.display()),
-        },
-    };
-    eprintln!("{message}");
-    ExitCode::FAILURE
 }
 
 impl Compiled {

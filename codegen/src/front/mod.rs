@@ -4,4 +4,5 @@ pub(crate) mod diagnostic;
 pub(crate) mod entry;
 pub(crate) mod files;
 pub(crate) mod parse;
+pub(crate) mod script;
 pub(crate) mod source;

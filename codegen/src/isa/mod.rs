@@ -23,7 +23,9 @@ use crate::front::diagnostic::{Report, Sink};
 #[must_use = "return this from `main`, so that a faulty spec stops the build"]
 pub fn build(folder: impl AsRef<Path>) -> ExitCode {
     println!("cargo::rerun-if-changed={}", folder.as_ref().display());
-    crate::finish_build(compile(folder), |tables, out| fs::write(out.join("instruction-sets.rs"), tables))
+    crate::front::script::finish_build(compile(folder), |tables, out| {
+        fs::write(out.join("instruction-sets.rs"), tables)
+    })
 }
 
 /// The Rust source of the tables for the specs in `folder`, or all the errors at once.
