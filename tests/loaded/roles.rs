@@ -32,19 +32,19 @@ fn issue(arch: Arch, trace: &[u8]) -> String {
 #[test]
 fn a_condition_that_every_token_meets_changes_no_record_and_no_count() {
     let changes = [
-        ("gfx9", "instruction = 'INST if wave != 15'"),
-        ("gfx9", "issue = 'ISSUE if 0..1 == 1'"),
-        ("gfx11", "immediates = 'IMMEDIATE if waves != 0'"),
-        ("gfx12", "vector_alu = 'VALU_INST if wave != 31'"),
-        ("mi400", "instruction = 'INST if wave != 31'"),
-        ("mi400", "immediate = 'IMM_ONE if wave != 31'"),
+        ("gfx9", "roles.instruction = 'INST if wave != 15'"),
+        ("gfx9", "roles.issue = 'ISSUE if spare == 0'\ntokens.ISSUE = { like = 'ISSUE', fields.spare = 7 }"),
+        ("gfx11", "roles.immediates = 'IMMEDIATE if waves != 0'"),
+        ("gfx12", "roles.vector_alu = 'VALU_INST if wave != 31'"),
+        ("mi400", "roles.instruction = 'INST if wave != 31'"),
+        ("mi400", "roles.immediate = 'IMM_ONE if wave != 31'"),
     ];
-    for (parent, role) in changes {
+    for (parent, change) in changes {
         let plain: Arch = parent.parse().unwrap();
-        let changed = Spec::parse("changed", &format!("extends = '{parent}'\nroles.{role}")).unwrap().arch();
+        let changed = Spec::parse("changed", &format!("extends = '{parent}'\n{change}")).unwrap().arch();
         let trace = Synth::new(plain).bytes(100_000).to_vec();
         let expected = records(plain, &trace);
-        assert!(expected.len() > 10_000 && records(changed, &trace) == expected, "{parent} with {role}");
-        assert_eq!(issue(changed, &trace), issue(plain, &trace), "{parent} with {role}");
+        assert!(expected.len() > 10_000 && records(changed, &trace) == expected, "{parent} with {change}");
+        assert_eq!(issue(changed, &trace), issue(plain, &trace), "{parent} with {change}");
     }
 }
