@@ -6,26 +6,11 @@ use std::hint::black_box;
 use super::Avx2;
 use super::avx2_deltas::Group;
 use super::sift::{Sifting, list_bits};
-use super::simd::{Simd, unrolled, unsafe_intrinsics};
+use super::simd::{SET_BITS, Simd, unrolled, unsafe_intrinsics};
 use crate::kernel::batch::{Batch, Stamping};
 use crate::kernel::columns::{BLOCK, Filter, Irregular, MaskClasses, Picked, Slots};
 use crate::kernel::list::Storage;
 use crate::tables::layout::Tables;
-
-/// By a byte: the positions of its set bits, from the lowest.
-static SET_BITS: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        let mut left = byte;
-        while left != 0 {
-            table[byte][(byte ^ left).count_ones() as usize] = left.trailing_zeros() as u8;
-            left &= left - 1;
-        }
-        byte += 1;
-    }
-    table
-};
 
 impl Avx2 {
     #[inline(always)]
@@ -35,10 +20,6 @@ impl Avx2 {
     }
 
     unsafe_intrinsics! {
-        fn set_bits(self, byte: u8) -> __m256i {
-            _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[usize::from(byte)])))
-        }
-
         fn chosen(self, entries: [u32; 8], lanes: __m256i) -> __m256i {
             _mm256_permutevar8x32_epi32(self.dwords(entries), lanes)
         }
@@ -121,7 +102,7 @@ impl Sifting for Avx2 {
     fn compress(self, passed: u64, first_row: u32, columns: [&[u32; BLOCK]; 2], picked: &mut Picked, mut count: usize) {
         let [heads, sums] = columns.map(|column| column.as_chunks().0);
         for (eight, byte) in passed.to_le_bytes().into_iter().enumerate() {
-            let lanes = self.set_bits(byte);
+            let lanes = self.widen(&SET_BITS[usize::from(byte)].0);
             let place = count % Picked::MOST;
             self.store_dwords(self.plus(self.plus(lanes, 8 * eight as u32), first_row), &mut picked.rows[place..]);
             self.store_dwords(self.chosen(heads[eight], lanes), &mut picked.heads[place..]);

@@ -141,10 +141,10 @@ pub(super) trait Simd: Copy {
 /// A row of a table that never straddles two cache lines.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-struct Row([u16; 8]);
+pub(super) struct Row(pub(super) [u16; 8]);
 
 /// The indices of each byte's set bits.
-const SET_BITS: &[Row; 256] = &{
+pub(super) const SET_BITS: &[Row; 256] = &{
     let mut table = [Row([0; 8]); 256];
     let mut byte = 0;
     while byte < table.len() {
