@@ -187,6 +187,21 @@ fn later_records_are_those_of_the_plain_rules() {
     }
 }
 
+#[test]
+fn a_ready_mark_passes_a_crowded_cycle_in_any_batches() {
+    let mut built = started("gfx11");
+    built.launch(1).launch(2).launch(3).wait(5);
+    built.token("VALU_INST", &[("wave", 0)]);
+    (0..700).for_each(|_| _ = built.token("VALU_INST", &[("wave", 1)]));
+    built.token("WAVE_READY", &[("waves", 1)]).wait(9).token("VALU_INST", &[("wave", 0)]);
+    let (header, tokens) = built.decoded();
+    let expected = plain_later(&tokens, 1);
+    assert_eq!(expected[0][0][2], 1, "the first instruction stalls from the mark on");
+    let whole = Gathered::pushing(Walk::with_texts(header.arch(), Some(header), None, |_| None), [&tokens[..]]);
+    assert!(Vec::from_iter(whole.finish().0.iter().map(rows)) == expected);
+    assert!((0..8).all(|seed| in_random_batches(header, &tokens, &mut Rng::with_seed(seed)) == expected));
+}
+
 /// A loop in a loop, with a load, a wait, a barrier, a call and an `if`, in the words of `target`.
 fn kernel_for(target: &str) -> Vec<&'static str> {
     let (wait, barrier) = match target {

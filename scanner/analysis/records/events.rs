@@ -9,7 +9,7 @@ use crate::token::Token;
 pub(super) const LATEST_TIME: u64 = 1 << 60;
 /// In place of a slot's number: the next of [`Events::list_tokens`] that names no wave gives it.
 pub(super) const BY_LIST: u16 = u16::MAX;
-/// A ready mark is moved ahead of at most this many events. A real cycle has a handful.
+/// A ready mark is moved ahead of this many events one by one, and of more by sorting. A real cycle has a handful.
 const FURTHEST_MOVE: usize = 256;
 
 /// What one batch of tokens says.
@@ -76,18 +76,25 @@ impl EventList {
     /// Moves each ready mark `lead` cycles back in time, and then ahead of the events that are later.
     pub(super) fn move_ready_marks(&mut self, lead: u64) {
         let mut latest = 0;
+        let mut are_moved = true;
         for index in 0..self.codes.len().min(self.times.len()) {
             let is_mark = [op::READY, op::READY + op::EACH].contains(&self.codes[index].op());
             let time = self.times[index].saturating_sub(lead * u64::from(is_mark));
             self.times[index] = time;
             if is_mark & (time < latest) {
-                self.move_ahead(index);
+                are_moved = are_moved && self.move_ahead(index);
             }
             latest = self.times[index];
         }
+        if !are_moved {
+            let mut events = Vec::from_iter(self.times.drain(..).zip(self.codes.drain(..)));
+            events.sort_by_key(|&(time, _)| time);
+            (self.times, self.codes) = events.into_iter().unzip();
+        }
     }
 
-    fn move_ahead(&mut self, index: usize) {
+    /// Moves an event ahead of those that are later, and gives whether it has passed them all.
+    fn move_ahead(&mut self, index: usize) -> bool {
         let code = self.codes[index];
         let time = self.times[index];
         let mut place = index;
@@ -98,6 +105,7 @@ impl EventList {
         }
         self.codes[place] = code;
         self.times[place] = time;
+        index - place < FURTHEST_MOVE
     }
 }
 
