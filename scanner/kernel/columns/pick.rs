@@ -14,6 +14,7 @@ pub(in crate::kernel) type Pick = unsafe fn(&Filter, Blocks, &mut Picked) -> usi
 #[derive(Clone, Copy)]
 pub(in crate::kernel) struct Blocks<'a> {
     pub(in crate::kernel) first_row: u32,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only vector code sifts by keys"))]
     pub(in crate::kernel) keys: &'a [u8],
     pub(in crate::kernel) heads: &'a [u32],
     pub(in crate::kernel) sums: &'a [u32],
