@@ -101,6 +101,20 @@ fn each_wave_starts_at_the_entry_of_its_own_dispatch() {
 }
 
 #[test]
+fn instructions_past_the_limit_are_no_misfit() {
+    let mut built = started("gfx12");
+    (0..Walk::INSTRUCTION_LIMIT + 10).for_each(|_| _ = built.wait(1).immediate(0));
+    let (header, tokens) = built.decoded();
+    let mut walk = Walk::with_texts(header.arch(), Some(header), None, |_| Some((4, "s_nop 0".to_owned())));
+    let mut gathered = Gathered::default();
+    walk.push(&tokens, |walked| gathered.take(walked));
+    walk.finish(0, |walked| gathered.take(walked));
+    assert!(walk.code_errors()[0].to_string().contains("limit of 262144 instructions"));
+    let kernel = gathered.finish().1.kernels.remove(0);
+    assert_eq!((kernel.totals.hits - kernel.placed.hits, kernel.code.misfit_waves), (10, 0));
+}
+
+#[test]
 fn a_misfit_is_never_skipped_over() {
     for mut built in all_started() {
         built.run_all(0, "SALU SALU SALU VMEM CALL").goes_to(0, 5).run_all(0, "END");

@@ -225,7 +225,8 @@ impl<S: CodeSource> Follower<'_, S> {
     fn advance(&mut self, class: RecordClass) {
         let here = self.cursor.at;
         self.cursor.at = self.program.after(here, class, &mut self.supply);
-        self.cursor.gap = Gap::PastEnd(here);
+        // Past the limit, a missing instruction is no sign of the wrong code.
+        self.cursor.gap = if self.supply.room.is_exceeded { Gap::NoCode } else { Gap::PastEnd(here) };
     }
 
     #[cold]

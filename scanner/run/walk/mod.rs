@@ -73,7 +73,8 @@ pub struct Walk<S = StreamCode> {
 }
 
 impl Walk {
-    /// The most instructions that one walk tells apart. Records at any further ones get no address.
+    /// The most instructions that one walk tells apart. Records at any further ones get no address, and a
+    /// [code error](Self::code_errors) says so.
     pub const INSTRUCTION_LIMIT: usize = 1 << 18;
 
     /// A walk of `stream`, over the code that is found for it.
@@ -165,7 +166,7 @@ impl<S: CodeSource> Walk<S> {
 
     /// Why code that should have been there could not be read.
     pub fn code_errors(&self) -> &[CodeError] {
-        self.walker.source.errors()
+        self.walker.errors()
     }
 }
 

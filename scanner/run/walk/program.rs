@@ -97,10 +97,17 @@ pub(crate) fn usual_class(meaning: &Meaning) -> Option<RecordClass> {
     })
 }
 
-/// A source of code, and how many more addresses the programs of one walk may hold.
+/// What is left of a walk's limit on addresses.
+pub(super) struct Room {
+    pub(super) left: usize,
+    /// A wave has come to an address for which there was none.
+    pub(super) is_exceeded: bool,
+}
+
+/// A source of code, and the room that the programs of one walk have for it.
 pub(super) struct Supply<'a, S> {
     pub(super) source: &'a mut S,
-    pub(super) room: &'a mut usize,
+    pub(super) room: &'a mut Room,
 }
 
 impl Program {
@@ -114,6 +121,7 @@ impl Program {
 
     /// Settles which instruction is at `entry`, and with it which code the program is.
     pub(super) fn begin_with(&mut self, entry: GpuAddress, site: Option<Site>, supply: &mut Supply<impl CodeSource>) {
+        supply.room.left = supply.room.left.saturating_sub(1);
         let number = self.add(site, supply);
         self.numbers.insert(entry, number);
     }
@@ -164,8 +172,11 @@ impl Program {
         if let Some(&number) = self.numbers.get(&address) {
             return number;
         }
-        let Some(room) = supply.room.checked_sub(1) else { return NOWHERE };
-        *supply.room = room;
+        if supply.room.left == 0 {
+            supply.room.is_exceeded = true;
+            return NOWHERE;
+        }
+        supply.room.left -= 1;
         let number = self.add(find(self, supply.source), supply);
         self.numbers.insert(address, number);
         number

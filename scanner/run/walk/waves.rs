@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::follow::{Cursor, Follower, Rules};
-use super::program::{Program, Supply};
+use super::program::{Program, Room, Supply};
 use super::{CodeSource, Piece, Site, Walk};
 use crate::analysis::records::{GpuAddress, InstructionRecord, Stretch, TracedWave};
-use crate::code::{Candidate, Origin};
+use crate::code::{Candidate, CodeError, Origin};
 use crate::run::{KernelId, KernelTable};
 use crate::tables::meaning::RecordFamily;
 use crate::token::{Arch, Header};
@@ -19,10 +19,11 @@ const EVIDENCE: usize = 4096;
 pub(super) struct Walker<S> {
     rules: Rules,
     has_early_waits: bool,
-    pub(super) source: S,
+    source: S,
     pub(super) kernels: KernelTable,
-    /// How many more addresses the programs may hold.
-    room: usize,
+    room: Room,
+    /// Once that is exceeded: the source's errors, and one that says so.
+    errors_past_limit: Option<Vec<CodeError>>,
     programs: Vec<Program>,
     entries: HashMap<(KernelId, Option<GpuAddress>), Entry>,
     by_slot: Vec<Option<Walking>>,
@@ -66,7 +67,8 @@ impl<S: CodeSource> Walker<S> {
             has_early_waits: records.early_wait_token,
             source,
             kernels,
-            room: Walk::INSTRUCTION_LIMIT,
+            room: Room { left: Walk::INSTRUCTION_LIMIT, is_exceeded: false },
+            errors_past_limit: None,
             programs: Vec::new(),
             entries: HashMap::new(),
             by_slot: Vec::new(),
@@ -103,6 +105,11 @@ impl<S: CodeSource> Walker<S> {
                 .follow(stretch, stretch.settled);
             &self.placed
         };
+        if self.room.is_exceeded && self.errors_past_limit.is_none() {
+            let limit = Walk::INSTRUCTION_LIMIT;
+            let text = format!("waves reach more than the limit of {limit} instructions, and the rest get no address");
+            self.errors_past_limit = Some([self.source.errors(), &[CodeError::new(None, text)]].concat());
+        }
         Some(Piece {
             wave: &walking.wave,
             kernel: (walking.kernel, self.kernels.get(walking.kernel)),
@@ -117,6 +124,10 @@ impl<S: CodeSource> Walker<S> {
             has_rival: walking.choice.has_rival,
             has_early_waits: self.has_early_waits,
         })
+    }
+
+    pub(super) fn errors(&self) -> &[CodeError] {
+        self.errors_past_limit.as_deref().unwrap_or(self.source.errors())
     }
 
     /// Puts a wave at the start of its code, if its first records are enough to choose that.
