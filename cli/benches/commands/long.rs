@@ -12,7 +12,7 @@ use crate::options::{COMMANDS, Options, command};
 use crate::traces::{SAMPLE_KERNEL, Trace};
 use crate::workloads::Reference;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 11;
 /// Two threads should be this many times as fast as one.
 pub const LEAST_SPEED_UP: f64 = 1.7;
 

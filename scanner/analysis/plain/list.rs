@@ -9,6 +9,45 @@ use crate::kernel::Columns;
 use crate::tables::meaning::{Narrow, Role, Rule};
 use crate::token::Index;
 
+/// After starting again this often, a thread leaves its whole batch to be followed in stream order.
+const MOST_STARTS: usize = 64;
+
+/// The part of a batch that needs the list which the batches before it leave.
+///
+/// A thread starts with an empty list, which holds the truth about every wave that the batch itself has brought in. If a
+/// token names an entry that is still empty, the opening runs to there, and the thread starts again after it. An opening
+/// is mostly a few tokens.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening {
+    pub(crate) len: usize,
+    /// What the rest of the batch makes of an empty list.
+    pub(crate) rest: ShortList,
+}
+
+impl Opening {
+    /// That of a batch of `len` items. `follow` takes a list through those from an index on, and gives the index of the
+    /// first that names an empty entry, if it stops at one.
+    pub(crate) fn find(len: usize, mut follow: impl FnMut(&mut ShortList, usize) -> Option<usize>) -> Self {
+        let mut first = 0;
+        for _ in 0..MOST_STARTS {
+            let mut rest = ShortList::NEW;
+            let Some(stop) = follow(&mut rest, first) else { return Self { len: first, rest } };
+            first = stop + 1;
+        }
+        Self::whole(len)
+    }
+
+    pub(crate) fn whole(len: usize) -> Self {
+        Self { len, rest: ShortList::NEW }
+    }
+}
+
+impl Default for Opening {
+    fn default() -> Self {
+        Self::whole(0)
+    }
+}
+
 /// What plain tokens do to the list.
 pub(super) struct ListUse {
     /// The ops that bear on it.

@@ -11,6 +11,7 @@ mod list;
 pub(crate) use code::set_bits;
 pub(crate) use code::{Code, op};
 use list::ListUse;
+pub(crate) use list::Opening;
 
 use super::RecentWaves;
 use super::instruction::slots_in_state;

@@ -1,7 +1,7 @@
 //! What a batch of tokens says, as small events that are each about one wave slot.
 
 use super::issue_lists::IssueLists;
-use crate::analysis::plain::{Code, op};
+use crate::analysis::plain::{Code, Opening, op};
 use crate::kernel::{Kernel, Picked};
 use crate::token::Token;
 
@@ -19,6 +19,8 @@ pub(crate) struct Events {
     /// Where slots have lists of their own: those lists, and the position in the batch of each event's token.
     pub(super) issues: IssueLists,
     pub(super) positions: Vec<u32>,
+    /// The events that have yet to get the slots which they name by the list of recent waves, where tokens are plain.
+    pub(super) opening: Opening,
     /// The tokens that bear on the list of recent waves, where those are not plain. Each comes with the number of its
     /// events whose slot is [`BY_LIST`].
     pub(super) list_tokens: Vec<(Token, usize)>,

@@ -3,7 +3,7 @@
 use super::events::{BY_LIST, Events, LATEST_TIME};
 use super::issue_lists::IssueTokens;
 use crate::analysis::RecentWaves;
-use crate::analysis::plain::{Code, Plain, op, set_bits};
+use crate::analysis::plain::{Code, Opening, Plain, op, set_bits};
 use crate::analysis::traced::Numbering;
 use crate::kernel::{Columns, Filter, Kernel, Picked};
 use crate::tables::meaning::{Narrow, RecordFamily, Role, Rule};
@@ -117,6 +117,21 @@ impl Preparer {
             0 => {}
             lead => events.in_order.move_ready_marks(lead),
         }
+        if self.all_are_plain && self.plain.covers_list() {
+            events.opening = self.follow_list(batch.backend(), &mut events.in_order.codes);
+        }
+    }
+
+    /// Gives the codes after their opening the slots that they name by the list of recent waves.
+    fn follow_list(&self, backend: Kernel, codes: &mut [Code]) -> Opening {
+        let opening = Opening::find(codes.len(), |list, first| {
+            self.plain.follow_list(backend, list, &mut codes[first..], true).map(|index| first + index)
+        });
+        // The opening will be followed again, from the start.
+        for code in codes[..opening.len].iter_mut().filter(|code| code.op() >= op::LISTED) {
+            *code = Code::new(0, code.op());
+        }
+        opening
     }
 
     /// Makes one event of each token.

@@ -39,9 +39,10 @@ impl Recent {
     /// Gives the events the slots that they name by the list.
     fn follow(&mut self, events: &mut Events) {
         let codes = &mut events.in_order.codes;
-        if events.list_tokens.is_empty() {
-            self.plain.follow_list(events.backend.unwrap_or_else(Kernel::best), &mut self.short_list, codes, false);
-        }
+        let backend = events.backend.unwrap_or_else(Kernel::best);
+        self.plain.follow_list(backend, &mut self.short_list, &mut codes[..events.opening.len], false);
+        self.short_list.append(events.opening.rest);
+
         let mut unnamed = codes.iter_mut().filter(|code| code.slot() == BY_LIST && code.op() <= op::IMMEDIATE);
         for (token, count) in &events.list_tokens {
             let slot = self.whole.follow(token).and_then(|slot| slot.try_into().ok()).unwrap_or(Code::NO_SLOT);

@@ -1,25 +1,20 @@
 //! What a summary takes from one batch of tokens. Only this sees every instruction, so it runs on all threads.
 //!
 //! Where a token names its wave by the list of recent waves, a thread does not know the list that its batch starts
-//! with. It starts with an empty one, which holds the truth about every wave that the batch itself has brought in. If a
-//! token names an entry that is still empty, the batch's **opening** runs to there, and the thread starts again after
-//! it. The opening, mostly a few tokens, is read in stream order, with the true list.
+//! with. So the batch's [`Opening`] is read in stream order, with the true list.
 
 use std::ops::Range;
 
 use super::issue::{Issue, Meaning, Meanings, Packed, Times};
 use crate::analysis::TracedSlots;
 use crate::analysis::instruction::{InstructionTokens, immediate_slots};
-use crate::analysis::plain::{Code, Plain, in_head};
+use crate::analysis::plain::{Code, Opening, Plain, in_head};
 use crate::analysis::recent_waves::ShortList;
 use crate::analysis::traced::{Numbering, slot_number};
 use crate::kernel::{Columns, Filter, Picked};
 use crate::tables::InstructionClass;
 use crate::tables::meaning::{Role, Rule, Signal};
 use crate::token::{Arch, Fact, Index, Token};
-
-/// After starting again this often, a thread leaves its whole batch to be read in stream order.
-const MOST_STARTS: usize = 64;
 
 /// How the tokens of one generation are picked and read.
 pub(super) struct Tables {
@@ -90,9 +85,9 @@ pub(super) struct Reader {
 /// One thread's findings in its latest batch.
 #[derive(Default)]
 pub(super) struct Batch {
-    /// How many rows are left to be read in stream order.
-    opening: usize,
-    /// Has the findings in the others.
+    /// In rows.
+    opening: Opening,
+    /// Has the findings in the rows after those.
     rest: Option<Reader>,
 }
 
@@ -104,16 +99,16 @@ impl Batch {
     /// Reads all that needs nothing from the batches before.
     pub(super) fn read(&mut self, tables: &Tables, columns: &Columns) {
         let reader = self.rest.get_or_insert_with(|| Reader::new(tables));
-        self.opening = 0;
-        let starts = if tables.has_list() && !tables.plain.covers_list() { 0 } else { MOST_STARTS };
-        for _ in 0..starts {
-            reader.list = ShortList::NEW;
-            let Some(row) = reader.read(tables, columns, self.opening..columns.len(), true) else { return };
-            reader.forget();
-            self.opening = row + 1;
+        if tables.has_list() && !tables.plain.covers_list() {
+            self.opening = Opening::whole(columns.len());
+            return;
         }
-        reader.list = ShortList::NEW;
-        self.opening = columns.len();
+        self.opening = Opening::find(columns.len(), |list, first| {
+            reader.list = *list;
+            let stop = reader.read(tables, columns, first..columns.len(), true);
+            *list = reader.list;
+            stop.inspect(|_| reader.forget())
+        });
     }
 
     /// Reads the opening, and hands its findings and then the rest's to `join`. Call it in stream order.
@@ -127,11 +122,11 @@ impl Batch {
         let rest = self.rest.as_mut().expect("the batch was read");
         if tables.has_list() {
             let reader = openings.0.get_or_insert_with(|| Reader::new(tables));
-            if self.opening > 0 {
-                reader.read(tables, columns, 0..self.opening, false);
+            if self.opening.len > 0 {
+                reader.read(tables, columns, 0..self.opening.len, false);
                 join(reader);
             }
-            reader.list.append(rest.list);
+            reader.list.append(self.opening.rest);
         }
         join(rest);
     }
