@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Retakes the figures of docs/performance.md, prints them, and writes them into the page. Run it on a quiet machine.
 
-It needs Linux with `perf`, the real traces beside the checkout, 1.2 GiB of scratch space and about five minutes.
+It needs Linux with `perf`, the real traces beside the checkout, 1.2 GiB of scratch space and about seven minutes.
 """
 
 import os
