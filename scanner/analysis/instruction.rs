@@ -1,6 +1,7 @@
 //! The instructions of the traced unit, by class.
 
 use super::RecentWaves;
+use super::plain::set_bits;
 use super::traced::{SLOTS, TracedSlots, slot_number};
 use crate::tables::meaning::{Narrow, RecordFamily, Role};
 use crate::tables::{InstructionClass, Kind};
@@ -157,10 +158,19 @@ impl InstructionTokens {
     }
 }
 
+/// The lower bit of each slot's state in an issue token.
+const LOW_BITS: u32 = 0x5555_5555;
+
+/// Given an issue token's `states`, sets the lower bit of each slot that it says anything of.
+#[cfg(any(feature = "disasm", feature = "specs"))]
+#[inline(always)]
+pub(crate) fn mentioned_slots(states: u32) -> u32 {
+    (states | states >> 1) & LOW_BITS
+}
+
 /// Given `states`, which are a `field` of two bits for each slot, sets the lower bit of each slot that has `state`.
 #[inline(always)]
 pub(super) fn slots_in_state(states: u32, field: Narrow, state: u32) -> u32 {
-    const LOW_BITS: u32 = 0x5555_5555;
     let same = !(states ^ (state * LOW_BITS)) & field.mask;
     same & (same >> 1) & LOW_BITS
 }
@@ -169,15 +179,11 @@ pub(super) fn slots_in_state(states: u32, field: Narrow, state: u32) -> u32 {
 #[inline]
 pub(crate) fn immediate_slots(role: &Role, bits: u64) -> impl Iterator<Item = u8> {
     // A bit for each such slot, `stride` bits apart.
-    let (mut mask, stride) = match *role {
+    let (mask, stride) = match *role {
         Role::Immediates { waves, .. } => (waves.of(bits), 1),
         // A slot that issued anything else is reported by the instruction token that follows, which has its class.
         Role::Issue { slots, immediate, .. } => (slots_in_state(slots.of(bits), slots, immediate), 2),
         _ => (0, 1),
     };
-    std::iter::from_fn(move || {
-        let slot = (mask != 0).then(|| (mask.trailing_zeros() / stride) as u8)?;
-        mask &= mask - 1;
-        Some(slot)
-    })
+    set_bits(mask.into()).map(move |bit| (bit / stride) as u8)
 }

@@ -7,9 +7,7 @@
 mod code;
 mod list;
 
-#[cfg(feature = "disasm")]
-pub(crate) use code::set_bits;
-pub(crate) use code::{Code, op};
+pub(crate) use code::{Code, op, set_bits};
 use list::ListUse;
 pub(crate) use list::Opening;
 

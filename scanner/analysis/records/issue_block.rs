@@ -2,6 +2,7 @@
 
 use super::events::LATEST_TIME;
 use super::mention::IssueRule;
+use crate::analysis::instruction::mentioned_slots;
 use crate::analysis::plain::{only_bit, set_bits};
 use crate::kernel::Picked;
 
@@ -12,8 +13,6 @@ pub(super) const PLACES: usize = 8 * SLOTS_PER_SIMD as usize;
 /// Few tokens are about more slots than this. So this many mentions are always written, with no branch on their number.
 /// Each has a spare list, before the slots' lists, to go to if the token has too few.
 pub(super) const USUAL_MOST: usize = 3;
-/// The low bit of each slot's state.
-const LOW_BITS: u32 = 0x5555_5555;
 
 /// A few hundred issue tokens, taken apart by vector code as far as it can.
 pub(super) struct Block {
@@ -56,7 +55,7 @@ impl Block {
         for rank in 0..USUAL_MOST {
             for (index, &position) in positions.iter().enumerate() {
                 let states = self.states[index];
-                let slots = (states | states >> 1) & LOW_BITS;
+                let slots = mentioned_slots(states);
                 let lowest = slots & slots.wrapping_neg();
                 let bit = only_bit(lowest);
                 let place = if slots == 0 { (PLACES + rank) as u32 } else { self.first_places[index] + bit / 2 };
@@ -87,7 +86,7 @@ impl Block {
             }
             let states = self.states[index];
             if states != 0 {
-                for bit in set_bits(((states | states >> 1) & LOW_BITS).into()) {
+                for bit in set_bits(mentioned_slots(states).into()) {
                     let end = &mut ends[(self.first_places[index] as usize + bit / 2) % 256];
                     mentions[*end] = [rule.said_by(states >> bit) | position, low_time];
                     *end += 1;

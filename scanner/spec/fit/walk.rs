@@ -7,6 +7,8 @@ use super::Sign;
 use super::guess::{ABSURD_STEP, Guess, Shape};
 use super::keys::Keys;
 use super::score::Tally;
+use crate::analysis::instruction::mentioned_slots;
+use crate::analysis::plain::set_bits;
 use crate::tables::InstructionClass;
 use crate::tables::meaning::{LocationFields, Narrow, Role, Signal};
 use crate::token::Index;
@@ -288,16 +290,18 @@ impl<'a> Walk<'a> {
     /// One check for a whole mask of slots. An empty mask says nothing either way.
     fn need_waves(&mut self, simd: u32, mask: u32) {
         if mask != 0 {
-            self.check(set_bits(mask).all(|slot| self.has_wave(simd, slot)), Sign::InstructionWithoutWave);
+            self.check(
+                set_bits(mask.into()).all(|slot| self.has_wave(simd, slot as u32)),
+                Sign::InstructionWithoutWave,
+            );
         }
     }
 
     /// `slots` has two bits for each slot, which are 0 if it did nothing.
     fn issue(&mut self, simd: u32, slots: Narrow, token: u64, issued: u32) {
-        const LOW_BITS: u32 = 0x5555_5555;
         let states = slots.of(token);
         let mut active = 0;
-        for slot in set_bits((states | states >> 1) & LOW_BITS).map(|bit| bit / 2) {
+        for slot in set_bits(mentioned_slots(states).into()).map(|bit| bit as u32 / 2) {
             active |= 1 << slot;
             let Some(number) = self.slot(simd, slot).filter(|_| states >> (2 * slot) & 3 == issued) else { continue };
             let open = &mut self.state.open_issues[number];
@@ -323,13 +327,4 @@ impl<'a> Walk<'a> {
 
 fn parts_of(location: &LocationFields, token: u64) -> [u32; 4] {
     location.map(|field| field.of(token))
-}
-
-/// The positions of the ones in `mask`.
-fn set_bits(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(lowest)
-    })
 }
